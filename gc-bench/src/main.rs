@@ -1,0 +1,3 @@
+//! Workloads and plots.
+
+fn main() {}

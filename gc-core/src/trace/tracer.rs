@@ -1,0 +1,2 @@
+/// Collects the pointers that a value reports.
+pub struct Tracer {}

@@ -1,0 +1,61 @@
+//! The traits that `#[derive(Trace)]` implements.
+
+use super::Tracer;
+
+/// A value that can live in the heap whose scopes are branded `'gc`. Derive it.
+///
+/// # Safety
+///
+/// - `trace` reports every pointer that the value owns, by calling `trace` on each field.
+/// - Those pointers change only through this crate's cells and mutexes.
+/// - The value borrows nothing that is not `'static`, and its only brand is `'gc`.
+/// - Dropping it follows no heap pointer, since the target may be gone.
+/// - `trace` does not use a heap or wait for another thread.
+pub unsafe trait Trace<'gc>: Send + Sync {
+    /// Whether a value of this type can hold a pointer. If not, it is marked and never scanned.
+    fn has_pointers() -> bool
+    where
+        Self: Sized,
+    {
+        true
+    }
+
+    /// Reports the value's pointers.
+    fn trace(&self, tracer: &mut Tracer);
+}
+
+/// A sized type that can be named under any brand, so that a root can carry it between scopes.
+///
+/// # Safety
+///
+/// `Of<'a>` is `Self` with its brand, and nothing else, replaced by `'a`.
+pub unsafe trait Rootable: Sized {
+    /// This type under the brand `'a`.
+    type Of<'a>: Trace<'a> + 'a;
+}
+
+/// [`Rootable`] for types that may be unsized: slices, `str` and trait objects.
+///
+/// # Safety
+///
+/// `At<'a>` is `Self` with its brand, and nothing else, replaced by `'a`.
+pub unsafe trait Rebrand {
+    /// This type under the brand `'a`.
+    type At<'a>: ?Sized + 'a;
+}
+
+// SAFETY: `Rootable` makes the same promise.
+unsafe impl<T: Rootable> Rebrand for T {
+    type At<'a> = T::Of<'a>;
+}
+
+/// A type with no brand, which is therefore the same in every scope. A bound for generic code.
+pub trait Plain: 'static + for<'a> Trace<'a> + for<'a> Rootable<Of<'a> = Self> {}
+
+impl<T: 'static + for<'a> Trace<'a> + for<'a> Rootable<Of<'a> = T>> Plain for T {}
+
+/// The alignment that a cell gives this type, so that one instruction can read or write it.
+pub trait CellAlign {
+    /// A type with that alignment, or `()` for the value's own.
+    type Align;
+}

@@ -1,0 +1,80 @@
+//! The collector's processor time, by class.
+
+use std::ops::{Add, AddAssign, Sub};
+use std::time::Duration;
+
+/// Time that threads spent working for the collector, summed over the threads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct CpuTimes {
+    /// Marking by mutators, to pay for what they allocated.
+    pub assist: Duration,
+    /// Marking by workers, within their share of the cores.
+    pub background: Duration,
+    /// Marking by workers on cores that no mutator wanted.
+    pub idle: Duration,
+    /// Work inside pauses.
+    pub pause: Duration,
+    /// Sweeping, on any thread.
+    pub sweep: Duration,
+}
+
+impl CpuTimes {
+    /// The sum of all five classes.
+    pub fn total(&self) -> Duration {
+        self.assist + self.background + self.idle + self.pause + self.sweep
+    }
+
+    fn combine(self, other: Self, each: fn(Duration, Duration) -> Duration) -> Self {
+        Self {
+            assist: each(self.assist, other.assist),
+            background: each(self.background, other.background),
+            idle: each(self.idle, other.idle),
+            pause: each(self.pause, other.pause),
+            sweep: each(self.sweep, other.sweep),
+        }
+    }
+}
+
+impl Add for CpuTimes {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        self.combine(other, Duration::saturating_add)
+    }
+}
+
+impl AddAssign for CpuTimes {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+/// The time between two readings. Each class stops at zero.
+impl Sub for CpuTimes {
+    type Output = Self;
+
+    fn sub(self, earlier: Self) -> Self {
+        self.combine(earlier, Duration::saturating_sub)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arithmetic_goes_class_by_class_and_stops_at_zero() {
+        let [assist, background, idle, pause, sweep] = [1, 2, 4, 8, 16].map(Duration::from_secs);
+        let once = CpuTimes {
+            assist,
+            background,
+            idle,
+            pause,
+            sweep,
+        };
+        let twice = once + once;
+        assert_eq!(twice.total(), Duration::from_secs(62));
+        assert_eq!(twice - once, once);
+        assert_eq!(once - twice, CpuTimes::default());
+    }
+}

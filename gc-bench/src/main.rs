@@ -1,3 +1,7 @@
 //! Workloads and plots.
 
+#![forbid(unsafe_code)]
+
+mod measure;
+
 fn main() {}

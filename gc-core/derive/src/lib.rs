@@ -1,1 +1,42 @@
-//! The `Trace` derive.
+//! The `Trace` derive. Use it through `gc_core`, which re-exports it.
+
+#![forbid(unsafe_code)]
+
+mod attributes;
+mod cell_align;
+mod model;
+mod params;
+mod rootable;
+mod trace;
+
+use proc_macro::TokenStream;
+use quote::quote;
+use syn::{DeriveInput, parse_macro_input};
+
+use model::Model;
+
+/// Implements `Trace`, `Rootable` and `CellAlign` for a struct or an enum.
+///
+/// The type may have one lifetime parameter, which is its brand. Every field must be `Trace`, and
+/// a type that can hold a pointer cannot implement `Drop`.
+///
+/// | Attribute | On | Effect |
+/// |---|---|---|
+/// | `#[trace(skip)]` | a field | Is not traced, and must be `'static + Send + Sync`. |
+/// | `#[trace(no_pointers)]` | the type | Skips every field, so even a generic type may implement `Drop`. |
+/// | `#[trace(no_root)]` | the type | Leaves out `Rootable`, for bounds that hold under one brand only. |
+#[proc_macro_derive(Trace, attributes(trace))]
+pub fn derive_trace(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    let model = match Model::new(&input) {
+        Ok(model) => model,
+        Err(error) => return error.into_compile_error().into(),
+    };
+    let trace = trace::implement(&model);
+    let drop_guard = model
+        .can_hold_pointers()
+        .then(|| trace::forbid_drop(&model));
+    let rootable = (!model.options.no_root).then(|| rootable::implement(&model));
+    let cell_align = cell_align::implement(&model);
+    quote!(#trace #drop_guard #rootable #cell_align).into()
+}

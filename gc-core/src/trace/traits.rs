@@ -1,6 +1,7 @@
 //! The traits that `#[derive(Trace)]` implements.
 
 use super::Tracer;
+use super::align::Alignment;
 
 /// A value that can live in the heap whose scopes are branded `'gc`. Derive it.
 ///
@@ -11,6 +12,11 @@ use super::Tracer;
 /// - The value borrows nothing that is not `'static`, and its only brand is `'gc`.
 /// - Dropping it follows no heap pointer, since the target may be gone.
 /// - `trace` does not use a heap or wait for another thread.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be stored in the heap, since it is not `Trace`",
+    note = "derive `Trace` for your own types; a foreign one can go in `Untraced` or a `#[trace(skip)]` field",
+    note = "to mutate a value in the heap, use `GcCell` or `GcMutex`"
+)]
 pub unsafe trait Trace<'gc>: Send + Sync {
     /// Whether a value of this type can hold a pointer. If not, it is marked and never scanned.
     fn has_pointers() -> bool
@@ -39,6 +45,10 @@ pub unsafe trait Rootable: Sized {
 /// # Safety
 ///
 /// `At<'a>` is `Self` with its brand, and nothing else, replaced by `'a`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be named outside its scope",
+    note = "derive `Trace`, or use `rebrand_dyn!` for a trait object"
+)]
 pub unsafe trait Rebrand {
     /// This type under the brand `'a`.
     type At<'a>: ?Sized + 'a;
@@ -57,5 +67,9 @@ impl<T: 'static + for<'a> Trace<'a> + for<'a> Rootable<Of<'a> = T>> Plain for T 
 /// The alignment that a cell gives this type, so that one instruction can read or write it.
 pub trait CellAlign {
     /// A type with that alignment, or `()` for the value's own.
-    type Align;
+    type Align: Alignment;
 }
+
+/// Compiles only for a type that can hold no pointer and no borrow.
+#[inline]
+pub fn skipped_field<T: ?Sized + Send + Sync + 'static>(_: &T) {}

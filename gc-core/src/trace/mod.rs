@@ -7,10 +7,13 @@ mod leaves;
 mod tracer;
 mod traits;
 mod tuples;
+mod type_info;
 
 pub use foreign::Untraced;
+pub(crate) use tracer::Address;
 pub use tracer::Tracer;
 pub use traits::{CellAlign, Plain, Rebrand, Rootable, Trace};
+pub(crate) use type_info::{Scan, SliceHead, TypeInfo, scan, slice_len};
 
 /// What the derive's output refers to. It is not part of the API.
 #[doc(hidden)]

@@ -1,0 +1,214 @@
+//! A thread's allocator: refills its cursors, and gives everything back when its colour changes.
+
+use super::cursor::Cursor;
+use super::rewind::Rewind;
+use super::usage::Bill;
+use super::{Cursors, Request, Space};
+use crate::memory::{Epoch, PAGE, Refusal};
+use crate::sync::sized;
+use crate::trace::Address;
+
+/// A type's first few objects come from a span that all threads share, so that many types on many
+/// threads do not take a span each.
+const SHARED_OBJECTS: usize = sized(4, 1);
+const LARGEST_SPAN: usize = 256 << 10;
+/// Bounds the work that one refill spends on rewinding.
+const REWOUND_PER_REFILL: usize = 8;
+
+/// How a thread's new objects look to the collector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Colour {
+    /// The last cycle that the thread knows to have ended.
+    pub finished: Epoch,
+    pub black: bool,
+}
+
+impl Colour {
+    fn mark(self) -> Epoch {
+        if self.black {
+            self.finished.next()
+        } else {
+            Epoch::WHITE
+        }
+    }
+}
+
+#[repr(C)]
+pub(crate) struct Allocator {
+    pub cursors: Cursors,
+    colour: Colour,
+    bill: Bill,
+    rewind: Rewind,
+    may_rewind: bool,
+    /// Caps a new span, so that a small heap is not all cursors.
+    pub span_limit: usize,
+}
+
+impl Allocator {
+    pub fn new(colour: Colour, may_rewind: bool) -> Self {
+        let (bill, rewind) = Default::default();
+        Self {
+            cursors: Cursors::new(),
+            colour,
+            bill,
+            rewind,
+            may_rewind,
+            span_limit: PAGE,
+        }
+    }
+
+    /// Bytes taken since the heap was last billed.
+    #[inline]
+    pub fn unbilled(&self) -> u64 {
+        (self.bill.bytes.max(0).cast_unsigned()).saturating_add(self.bill.external)
+    }
+
+    pub fn charge_external(&mut self, bytes: u64) {
+        self.bill.external = self.bill.external.saturating_add(bytes);
+    }
+
+    pub fn bill(&mut self, space: &Space) {
+        space
+            .usage
+            .settle(std::mem::take(&mut self.bill), self.colour.black, false);
+    }
+
+    pub fn publications(&self) -> u64 {
+        self.rewind.publications
+    }
+
+    /// Takes in what the thread did since the last refill, and frees some of what that made garbage.
+    #[inline]
+    pub fn rewind(&mut self, space: &Space, published: bool, left_scope: bool) {
+        let shared = self.rewind.observe(published, left_scope);
+        if !shared.is_empty() {
+            space.release(shared);
+        }
+        if !self.rewind.dead.is_empty() {
+            self.free_dead(space, REWOUND_PER_REFILL);
+        }
+    }
+
+    fn free_dead(&mut self, space: &Space, most: usize) {
+        let keep = self.rewind.dead.len().saturating_sub(most);
+        for mut span in self.rewind.dead.drain(keep..) {
+            self.bill.rewound_objects += span.used() as u64;
+            self.bill.rewound_bytes += (span.used() * span.slot_size) as u64;
+            // SAFETY: rule 13. Only scopes that have ended knew of these objects.
+            unsafe { space.free(span) };
+        }
+    }
+
+    /// Allocates from what the cursor holds already, taking a run of about `run_bytes`.
+    #[inline]
+    pub fn take_held(&mut self, request: &Request, run_bytes: usize) -> Option<Address> {
+        let cursor = self.cursors.find(request);
+        cursor
+            .bump(request.kind.slot_size)
+            .or_else(|| next_run(cursor, &mut self.bill, self.colour, run_bytes))
+    }
+
+    /// Allocates from another span, once `take_held` has failed.
+    pub fn take_new(
+        &mut self,
+        space: &Space,
+        request: &Request,
+        run_bytes: usize,
+    ) -> Result<Address, Refusal> {
+        let Request { kind, .. } = *request;
+        let Self {
+            cursors,
+            colour,
+            bill,
+            rewind,
+            ..
+        } = self;
+        let rewindable = self.may_rewind && !colour.black && kind.info.drop.is_none();
+        if kind.is_large() {
+            let mut span = space.acquire(request, &mut None, 0, colour.finished)?;
+            span.take_run(1, colour.mark());
+            bill.add(1, kind.slot_size);
+            let object = span.object(0);
+            if rewindable {
+                rewind.filled.push(span)
+            } else {
+                space.release([span])
+            }
+            return Ok(object);
+        }
+
+        let cursor = cursors.find(request);
+        match cursor.span.take() {
+            Some(span) if cursor.private_since == rewind.publications => rewind.filled.push(span),
+            Some(span) => space.release([span]),
+            None => {}
+        }
+        let wanted = (cursor.heat as usize / 2)
+            .min(self.span_limit)
+            .min(LARGEST_SPAN)
+            / PAGE
+            * PAGE;
+        let mut span = space.acquire(request, &mut cursor.class, wanted, colour.finished)?;
+        cursor.private_since = if rewindable && span.used() == 0 {
+            rewind.publications
+        } else {
+            Cursor::SHARED
+        };
+        cursor.span = Some(span);
+        let is_cold = (cursor.heat as usize) < SHARED_OBJECTS * kind.slot_size;
+        let object = next_run(cursor, bill, *colour, if is_cold { 0 } else { run_bytes });
+        if is_cold {
+            space.release(cursor.span.take());
+        }
+        Ok(object.expect("an acquired span has a free slot"))
+    }
+
+    /// Gives back every span, and allocates in `colour` from now on.
+    pub fn flush(&mut self, space: &Space, colour: Colour) {
+        self.free_dead(space, usize::MAX);
+        let mut spans = std::mem::take(&mut self.rewind.filled);
+        self.cursors.drain(|cursor| {
+            let Some(mut span) = cursor.span.take() else {
+                return;
+            };
+            let unused = (cursor.limit - cursor.next) / span.slot_size;
+            if unused > 0 {
+                let first = span.index_of(cursor.next);
+                span.give_back(first..first + unused);
+                self.bill.add(-(unused as i64), span.slot_size);
+            }
+            cursor.next = cursor.limit;
+            spans.push(span);
+        });
+        if !spans.is_empty() {
+            space.release(spans);
+        }
+        let stale = !self.colour.black && self.colour.finished != colour.finished;
+        space
+            .usage
+            .settle(std::mem::take(&mut self.bill), self.colour.black, stale);
+        self.colour = colour;
+    }
+
+    pub fn colour(&self) -> Colour {
+        self.colour
+    }
+}
+
+/// Points the cursor at its span's next free run, and allocates the first slot of it.
+#[inline]
+fn next_run(
+    cursor: &mut Cursor,
+    bill: &mut Bill,
+    colour: Colour,
+    run_bytes: usize,
+) -> Option<Address> {
+    let span = cursor.span.as_mut()?;
+    let most = span.index_of(span.object(0) + run_bytes).max(1);
+    let run = span.take_run(most, colour.mark())?;
+    let size = span.slot_size;
+    (cursor.next, cursor.limit) = (span.object(run.start), span.object(run.end));
+    cursor.heat = (cursor.heat + (run.len() * size) as u32).min(16 * LARGEST_SPAN as u32);
+    bill.add(run.len() as i64, size);
+    cursor.bump(size)
+}

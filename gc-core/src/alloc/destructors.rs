@@ -1,0 +1,52 @@
+//! Running the destructors of dead objects.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::memory::SpanRef;
+
+/// A span whose dead objects still need dropping. It is in no list, so their slots are not reused.
+pub(crate) struct Condemned {
+    pub(super) span: SpanRef,
+    /// Groups of slots: the first index, and a bit mask from it.
+    pub(super) dead: Vec<(usize, u64)>,
+}
+
+impl Condemned {
+    pub fn bytes(&self) -> u64 {
+        self.dead
+            .iter()
+            .map(|(_, mask)| u64::from(mask.count_ones()))
+            .sum::<u64>()
+            * self.span.slot_size as u64
+    }
+
+    /// Drops each dead object once, calling `progressed` after each.
+    pub fn run(&mut self, mut progressed: impl FnMut()) {
+        let Some(destroy) = self.span.info.drop else {
+            return;
+        };
+        for (first, mut mask) in self.dead.drain(..) {
+            while mask != 0 {
+                let object = self.span.object(first + mask.trailing_zeros() as usize);
+                mask &= mask - 1;
+                // SAFETY: the object is dead and intact, and has just left the list.
+                contain_panic(|| unsafe { destroy(object) });
+                progressed();
+            }
+        }
+    }
+}
+
+/// Runs a user's code on the collector's behalf, and says whether it returned. The panic hook has
+/// reported any panic already.
+#[inline]
+pub(crate) fn contain_panic(code: impl FnOnce()) -> bool {
+    let Err(payload) = catch_unwind(AssertUnwindSafe(code)) else {
+        return true;
+    };
+    // Dropping the payload is a user's code too.
+    if let Err(second) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+        std::mem::forget(second);
+    }
+    false
+}

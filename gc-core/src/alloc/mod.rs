@@ -1,0 +1,16 @@
+//! Allocation: threads bump cursors through spans, which a shared space hands out and sweeps.
+
+mod allocator;
+mod cursor;
+mod destructors;
+mod rewind;
+mod size_class;
+mod space;
+mod usage;
+
+pub(crate) use allocator::{Allocator, Colour};
+pub(crate) use cursor::Cursors;
+pub(crate) use destructors::{Condemned, contain_panic};
+pub(crate) use size_class::Request;
+pub(crate) use space::{Space, Sweep};
+pub(crate) use usage::Usage;

@@ -1,0 +1,105 @@
+//! A pointer with its type erased.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use super::{Gc, Mutator, pointer_wrapper};
+use crate::memory::Span;
+use crate::{Rootable, Trace};
+
+/// A one-word pointer to a whole object of any sized type, like Go's `any`. The object's span
+/// knows the type, so neither has a tag. It is compared and hashed by address.
+///
+/// ```
+/// # gc_core::Heap::new().enter(|cx| {
+/// let any = cx.alloc_any(7u32);
+/// assert_eq!(any.downcast::<u32>().as_deref(), Some(&7));
+/// assert!(any.downcast::<i32>().is_none());
+/// # });
+/// ```
+pub struct GcAny<'gc>(Gc<'gc, ()>);
+
+pointer_wrapper!([] GcAny<'gc>);
+
+// SAFETY: only the brand changes.
+unsafe impl Rootable for GcAny<'_> {
+    type Of<'a> = GcAny<'a>;
+}
+
+// Type ids ignore lifetimes. `Rootable<Of<'gc> = T>` admits one choice of them for each id, and is
+// required on the way in and on the way out.
+impl<'gc> GcAny<'gc> {
+    /// Erases a pointer's type, unless it points to only part of its object.
+    #[inline]
+    pub fn new<T: Rootable<Of<'gc> = T>>(gc: Gc<'gc, T>) -> Option<Self> {
+        let any = Self::erase(gc);
+        (any.is::<T>() && any.span().start_of(any.addr()) == any.addr()).then_some(any)
+    }
+
+    #[inline(always)]
+    fn erase<T>(gc: Gc<'gc, T>) -> Self {
+        // SAFETY: a `()` is at every address of the object.
+        Self(unsafe { Gc::from_raw(Gc::as_ptr(gc).cast()) })
+    }
+
+    #[inline(always)]
+    fn span(self) -> &'gc Span {
+        // SAFETY: the object lives until the scope ends.
+        unsafe { Span::of(self.addr()) }
+    }
+
+    /// Whether the object is a `T`.
+    #[inline]
+    pub fn is<T: Rootable<Of<'gc> = T>>(self) -> bool {
+        self.span().type_id == typeid::of::<T>()
+    }
+
+    /// The pointer, if the object is a `T`.
+    #[inline]
+    pub fn downcast<T: Rootable<Of<'gc> = T>>(self) -> Option<Gc<'gc, T>> {
+        // SAFETY: the object was erased as this very type.
+        self.is::<T>()
+            .then(|| unsafe { Gc::from_raw(Gc::as_ptr(self.0).cast()) })
+    }
+
+    /// The name of the object's type, for diagnostics.
+    pub fn type_name(self) -> &'static str {
+        (self.span().info.name)()
+    }
+
+    /// The object's address.
+    #[inline(always)]
+    pub fn addr(self) -> usize {
+        Gc::addr(self.0)
+    }
+}
+
+impl<'gc> Mutator<'gc> {
+    /// Moves a value into the heap, and erases its type.
+    #[inline(always)]
+    pub fn alloc_any<T: Trace<'gc> + Rootable<Of<'gc> = T>>(&self, value: T) -> GcAny<'gc> {
+        GcAny::erase(self.alloc(value))
+    }
+}
+
+impl PartialEq for GcAny<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.addr() == other.addr()
+    }
+}
+
+impl Eq for GcAny<'_> {}
+
+impl Hash for GcAny<'_> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_usize(self.addr());
+    }
+}
+
+impl fmt::Debug for GcAny<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "GcAny({} at {:#x})", self.type_name(), self.addr())
+    }
+}

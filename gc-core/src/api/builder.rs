@@ -1,0 +1,126 @@
+//! Choosing a heap's settings.
+
+use std::fmt;
+use std::time::Duration;
+
+use super::Heap;
+use crate::collector::{Observer, Owner};
+use crate::config::Settings;
+use crate::{Collector, ConfigError, CycleRecord, Gogc};
+
+/// Settings for a new heap. Later calls override earlier ones, [`env`](Self::env) included.
+///
+/// ```
+/// use gc_core::{Gogc, Heap};
+///
+/// let heap = Heap::builder().gogc(Gogc::Percent(200)).min_heap(64 << 20).env()?.build();
+/// # Ok::<(), gc_core::ConfigError>(())
+/// ```
+#[derive(Default)]
+#[must_use]
+pub struct HeapBuilder {
+    settings: Settings,
+    observer: Option<Observer>,
+}
+
+impl HeapBuilder {
+    /// Applies `GOGC`, `GOMEMLIMIT` and `GODEBUG`, where they are set.
+    pub fn env(mut self) -> Result<Self, ConfigError> {
+        self.settings.read_env()?;
+        Ok(self)
+    }
+
+    /// How far the heap may grow past its live data before a cycle ends. The default is 100%.
+    pub fn gogc(mut self, gogc: Gogc) -> Self {
+        self.settings.gogc = gogc;
+        self
+    }
+
+    /// A soft limit on the heap's memory, in bytes, as `GOMEMLIMIT` sets.
+    pub fn memory_limit(mut self, bytes: impl Into<Option<u64>>) -> Self {
+        self.settings.memory_limit = bytes.into();
+        self
+    }
+
+    /// A limit on the heap's memory, in bytes, past which allocation fails.
+    pub fn hard_limit(mut self, bytes: impl Into<Option<u64>>) -> Self {
+        self.settings.hard_limit = bytes.into();
+        self
+    }
+
+    /// The least goal, in bytes, at `GOGC=100`. It scales with `GOGC`. The default is 4 MiB.
+    pub fn min_heap(mut self, bytes: u64) -> Self {
+        self.settings.min_heap = bytes;
+        self
+    }
+
+    /// Whether marking is concurrent, as it is by default.
+    pub fn collector(mut self, collector: Collector) -> Self {
+        self.settings.collector = collector;
+        self
+    }
+
+    /// A fixed number of background markers, at most 1,024, in place of following the cores.
+    ///
+    /// With 0 the heap starts no thread at all. Allocation then does the collecting, and
+    /// destructors, cleanups and the observer run only in [`Heap::step`] and [`Heap::collect`].
+    pub fn workers(mut self, count: usize) -> Self {
+        self.settings.workers = Some(count.min(1024));
+        self
+    }
+
+    /// Whether the garbage of scopes that published nothing is freed with no cycle. On by default.
+    pub fn rewind(mut self, on: bool) -> Self {
+        self.settings.rewind = on;
+        self
+    }
+
+    /// Whether a growing heap is backed by transparent huge pages, on Linux. On by default.
+    pub fn huge_pages(mut self, on: bool) -> Self {
+        self.settings.huge_pages = on;
+        self
+    }
+
+    /// Whether each cycle prints Go's trace line to standard error, as `GODEBUG=gctrace=1` sets.
+    pub fn gctrace(mut self, on: bool) -> Self {
+        self.settings.gctrace = on;
+        self
+    }
+
+    /// Whether each [`CycleRecord`] lists what every thread did for the collector.
+    pub fn record_activity(mut self, on: bool) -> Self {
+        self.settings.record_activity = on;
+        self
+    }
+
+    /// How long the heap goes without a cycle, unless `GOGC` is off. The default is two minutes.
+    pub fn idle_period(mut self, period: Duration) -> Self {
+        self.settings.idle_period = period;
+        self
+    }
+
+    /// How long a scope may hold up a cycle before it is named in the log. The default is a second.
+    pub fn stall_warning(mut self, after: Duration) -> Self {
+        self.settings.stall_warning = after;
+        self
+    }
+
+    /// Calls `observer` after each cycle, in order, on the thread that runs destructors.
+    pub fn on_cycle(mut self, observer: impl Fn(&CycleRecord) + Send + Sync + 'static) -> Self {
+        self.observer = Some(Box::new(observer));
+        self
+    }
+
+    /// Makes the heap. It maps no memory and starts no thread until it is first allocated from.
+    pub fn build(self) -> Heap {
+        Heap(Owner::new(self.settings, self.observer))
+    }
+}
+
+impl fmt::Debug for HeapBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("HeapBuilder")
+            .field("settings", &self.settings)
+            .finish_non_exhaustive()
+    }
+}

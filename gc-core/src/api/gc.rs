@@ -1,0 +1,142 @@
+//! The pointer.
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::ptr::{self, NonNull};
+
+use super::Brand;
+use crate::{CellAlign, Rebrand, Rootable, Trace, Tracer};
+
+/// A pointer to a value in the heap, good until its scope ends. Objects never move.
+///
+/// It may point into an object, to a field or an element, and then keeps the whole object alive.
+/// Its functions are associated, as `Rc`'s are, so that they do not hide the value's methods.
+#[repr(transparent)]
+pub struct Gc<'gc, T: ?Sized> {
+    pub(super) pointer: NonNull<T>,
+    brand: Brand<'gc>,
+}
+
+// SAFETY: it gives only shared access, and every way of making one requires `T: Sync`.
+unsafe impl<T: ?Sized> Send for Gc<'_, T> {}
+// SAFETY: as above.
+unsafe impl<T: ?Sized> Sync for Gc<'_, T> {}
+
+impl<'gc, T: ?Sized> Gc<'gc, T> {
+    /// # Safety
+    ///
+    /// `pointer` is to a `Sync` value within an object of this brand's heap that the scope may use.
+    #[inline(always)]
+    pub(crate) unsafe fn from_raw(pointer: *const T) -> Self {
+        // SAFETY: objects are not at address zero.
+        Self {
+            pointer: unsafe { NonNull::new_unchecked(pointer.cast_mut()) },
+            brand: PhantomData,
+        }
+    }
+
+    /// The value, for as long as the scope lasts.
+    #[inline(always)]
+    #[allow(
+        clippy::should_implement_trait,
+        reason = "`AsRef` cannot give this lifetime"
+    )]
+    pub fn as_ref(this: Self) -> &'gc T {
+        // SAFETY: whatever a scope can reach is not swept until it ends, and `'gc` cannot outlast it.
+        unsafe { this.pointer.as_ref() }
+    }
+
+    /// A raw pointer, which stays good for as long as the object is reachable.
+    #[inline]
+    pub fn as_ptr(this: Self) -> *const T {
+        this.pointer.as_ptr()
+    }
+
+    /// The value's address.
+    #[inline(always)]
+    pub fn addr(this: Self) -> usize {
+        this.pointer.addr().get()
+    }
+
+    /// Whether both point to the same address.
+    #[inline]
+    pub fn ptr_eq<U: ?Sized>(this: Self, other: Gc<'gc, U>) -> bool {
+        Self::addr(this) == Gc::addr(other)
+    }
+
+    /// A pointer to part of the value, or to all of it as a trait object or a slice.
+    ///
+    /// ```
+    /// # use gc_core::{Gc, Heap};
+    /// # Heap::new().enter(|cx| {
+    /// let pair = cx.alloc((1u32, [2u8, 3]));
+    /// let tail: Gc<[u8]> = Gc::project(pair, |pair| &pair.1[1..]);
+    /// let shown = Gc::project(pair, |pair| &pair.0 as &(dyn std::fmt::Display + Sync));
+    /// assert_eq!((tail[0], shown.to_string()), (3, "1".into()));
+    /// # });
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If the result is not within the value itself, as a `String`'s text or a static is not.
+    #[inline]
+    #[track_caller]
+    pub fn project<U: ?Sized + Sync>(this: Self, part: impl FnOnce(&T) -> &U) -> Gc<'gc, U> {
+        let (start, size) = (Self::addr(this), size_of_val(&*this));
+        let part = part(&this);
+        let offset = ptr::from_ref(part).addr().wrapping_sub(start);
+        assert!(
+            offset <= size && size_of_val(part) <= size - offset,
+            "`Gc::project` must return part of the value itself"
+        );
+        // An empty part at the very end has the next object's address, so it moves to the start.
+        let address = if offset == size {
+            start
+        } else {
+            start + offset
+        };
+        assert!(
+            address.is_multiple_of(align_of_val(part)),
+            "`Gc::project` must return part of the value itself"
+        );
+        // SAFETY: it lies in the same object. The part is borrowed for as long as the whole, whose
+        // lifetime the closure cannot choose, so it is not behind a guard that the scope releases.
+        unsafe { Gc::from_raw(ptr::from_ref(part).with_addr(address)) }
+    }
+}
+
+impl<T: ?Sized> Clone for Gc<'_, T> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized> Copy for Gc<'_, T> {}
+
+impl<T: ?Sized> Deref for Gc<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: as in `as_ref`.
+        unsafe { self.pointer.as_ref() }
+    }
+}
+
+// SAFETY: the span knows how to trace the whole object, whatever part `T` is.
+unsafe impl<'gc, T: ?Sized> Trace<'gc> for Gc<'gc, T> {
+    #[inline(always)]
+    fn trace(&self, tracer: &mut Tracer) {
+        tracer.visit(Self::addr(*self));
+    }
+}
+
+// SAFETY: only the brand changes.
+unsafe impl<T: ?Sized + Rebrand> Rootable for Gc<'_, T> {
+    type Of<'a> = Gc<'a, T::At<'a>>;
+}
+
+impl<T: ?Sized> CellAlign for Gc<'_, T> {
+    type Align = ();
+}

@@ -1,0 +1,218 @@
+//! The heap's handle.
+
+use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::sync::{self, Arc};
+use std::time::Duration;
+
+use super::{AllocError, HeapBuilder, Mutator};
+use crate::collector::{Owner, Scope, Shared};
+use crate::{ConfigError, Gogc, Phase, Stats};
+
+/// A garbage-collected heap that any number of threads can share. Clones refer to the same heap.
+///
+/// Dropping the last handle drops every object that is left, reachable or not.
+#[derive(Clone)]
+pub struct Heap(pub(super) Arc<Owner>);
+
+impl Heap {
+    /// A heap with the default settings. It ignores the environment.
+    pub fn new() -> Self {
+        Self::builder().build()
+    }
+
+    /// A heap set up by `GOGC`, `GOMEMLIMIT` and `GODEBUG`.
+    pub fn from_env() -> Result<Self, ConfigError> {
+        Ok(Self::builder().env()?.build())
+    }
+
+    /// Starts from the default settings.
+    pub fn builder() -> HeapBuilder {
+        HeapBuilder::default()
+    }
+
+    #[inline(always)]
+    pub(crate) fn shared(&self) -> &Shared {
+        &self.0.0
+    }
+
+    /// Runs `scope` with access to the heap. No pointer can leave it, except as a
+    /// [`Root`](crate::Root).
+    ///
+    /// A cycle cannot end while a scope that began before its last round is open, so keep scopes
+    /// short, and leave before blocking. Scopes nest, and only the outermost is a safepoint.
+    #[inline]
+    #[track_caller]
+    pub fn enter<R>(&self, scope: impl for<'gc> FnOnce(&Mutator<'gc>) -> R) -> R {
+        let open = Scope::open(self.shared());
+        // SAFETY: the closure takes any brand, so this one is used by no other scope.
+        scope(unsafe { Mutator::new(open.local()) })
+    }
+
+    /// As [`enter`](Self::enter), but if `scope` runs out of memory, collects and runs it once more.
+    ///
+    /// An open scope keeps whatever it could have seen, so only this can free what was unlinked
+    /// just before. Inside another scope it cannot collect, and runs `scope` once.
+    #[track_caller]
+    pub fn try_enter<R>(
+        &self,
+        mut scope: impl for<'gc> FnMut(&Mutator<'gc>) -> Result<R, AllocError>,
+    ) -> Result<R, AllocError> {
+        match self.enter(&mut scope) {
+            // A failed allocation makes the thread's next scope collect before it opens.
+            Err(_) if !self.shared().is_inside_scope() => self.enter(scope),
+            result => result,
+        }
+    }
+
+    /// Runs a whole cycle, and waits for its sweep, destructors and cleanups.
+    ///
+    /// It waits for scopes that are open on other threads. It stops waiting for a destructor that
+    /// has been stuck for ten seconds, since that may want a lock which the caller holds.
+    ///
+    /// # Panics
+    ///
+    /// Inside a scope of this heap, which the cycle would wait for.
+    #[track_caller]
+    pub fn collect(&self) {
+        self.outside_scope("collect").collect();
+    }
+
+    /// Asks for a whole cycle, and returns at once. It may be called inside a scope.
+    pub fn request_collection(&self) {
+        self.shared().request_cycle(true);
+    }
+
+    /// Does the collector's work on this thread for about `budget`, and says whether any is left.
+    ///
+    /// It returns early if there is nothing to do, or if an open scope holds the cycle up.
+    ///
+    /// # Panics
+    ///
+    /// Inside a scope of this heap.
+    #[track_caller]
+    pub fn step(&self, budget: Duration) -> bool {
+        self.outside_scope("step").step_for(budget);
+        self.shared().has_work()
+    }
+
+    /// Takes one step of the collector, following about `pointers` pointers at most, and says
+    /// whether it got anywhere. It reads no clock, so tests and loom models drive cycles with it.
+    ///
+    /// # Panics
+    ///
+    /// Inside a scope of this heap.
+    #[track_caller]
+    pub fn step_once(&self, pointers: usize) -> bool {
+        self.outside_scope("step_once").step(pointers)
+    }
+
+    #[track_caller]
+    pub(crate) fn outside_scope(&self, method: &str) -> &Shared {
+        assert!(
+            !self.shared().is_inside_scope(),
+            "`Heap::{method}` was called inside a scope, which the collector would wait for: call it after `enter` returns"
+        );
+        self.shared()
+    }
+
+    /// Waits until the observer and the trace line have seen every cycle that has ended.
+    ///
+    /// # Panics
+    ///
+    /// Inside a scope of this heap.
+    #[track_caller]
+    pub fn flush_reports(&self) {
+        self.outside_scope("flush_reports").wait_for_jobs();
+    }
+
+    /// Where the heap is in its cycle.
+    pub fn phase(&self) -> Phase {
+        self.shared().rounds.glance().phase()
+    }
+
+    /// The collector's figures. Threads report allocation in strides of up to 64 KiB, so the counts
+    /// are exact only after a [`collect`](Self::collect) with no scope open.
+    pub fn stats(&self) -> Stats {
+        self.shared().stats()
+    }
+
+    /// Changes `GOGC`, and returns the old value.
+    pub fn set_gogc(&self, gogc: Gogc) -> Gogc {
+        self.shared()
+            .tune(|pacer| std::mem::replace(&mut pacer.gogc, gogc))
+    }
+
+    /// Changes the soft limit, in bytes, and returns the old value.
+    pub fn set_memory_limit(&self, bytes: impl Into<Option<u64>>) -> Option<u64> {
+        let bytes = bytes.into();
+        self.shared()
+            .tune(|pacer| std::mem::replace(&mut pacer.memory_limit, bytes))
+    }
+
+    /// A handle that does not keep the heap alive, for destructors and cleanups that enter it.
+    pub fn downgrade(&self) -> WeakHeap {
+        WeakHeap(Arc::downgrade(&self.0))
+    }
+}
+
+impl Default for Heap {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl PartialEq for Heap {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Heap {}
+
+// A panic in a scope ends the scope, and leaves the heap whole.
+impl UnwindSafe for Heap {}
+impl RefUnwindSafe for Heap {}
+
+impl fmt::Debug for Heap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Heap")
+            .field("id", &self.shared().id)
+            .field("phase", &self.phase())
+            .finish_non_exhaustive()
+    }
+}
+
+/// A [`Heap`] handle that an object can hold without keeping its own heap alive.
+#[derive(Clone, Debug, Default)]
+pub struct WeakHeap(sync::Weak<Owner>);
+
+impl WeakHeap {
+    /// The heap, unless its last handle has been dropped.
+    pub fn upgrade(&self) -> Option<Heap> {
+        self.0.upgrade().map(Heap)
+    }
+}
+
+/// Implements the derived traits for a handle that holds no heap pointer.
+macro_rules! untraced_handle {
+    ([$($generics:tt)*] $type:ty) => {
+        // SAFETY: it borrows nothing, and what it keeps alive it keeps by itself.
+        unsafe impl<'gc, $($generics)*> $crate::Trace<'gc> for $type {
+            fn has_pointers() -> bool {
+                false
+            }
+
+            fn trace(&self, _: &mut $crate::Tracer) {}
+        }
+
+        // SAFETY: it has no brand.
+        unsafe impl<$($generics)*> $crate::Rootable for $type {
+            type Of<'a> = Self;
+        }
+    };
+}
+pub(super) use untraced_handle;
+
+untraced_handle!([] Heap);
+untraced_handle!([] WeakHeap);

@@ -1,0 +1,66 @@
+//! The types that users hold.
+
+mod any;
+mod builder;
+mod cell;
+mod charge;
+mod error;
+mod gc;
+mod gc_traits;
+mod heap;
+mod mutator;
+mod mutex;
+mod once;
+mod root;
+mod share;
+mod slice;
+mod stash;
+mod thin;
+mod weak;
+
+pub use any::GcAny;
+pub use builder::HeapBuilder;
+pub use cell::{GcCell, Identical};
+pub use charge::Charge;
+pub use error::AllocError;
+pub use gc::Gc;
+pub use gc_traits::Identity;
+pub use heap::{Heap, WeakHeap};
+pub use mutator::Mutator;
+pub use mutex::{GcMutex, GcMutexGuard};
+pub use once::{GcOnce, Late};
+pub use root::Root;
+pub use share::SharedScope;
+pub use stash::Stash;
+pub use thin::{GcSlice, GcStr};
+pub use weak::{Ephemeron, Weak, WeakRoot};
+
+/// Invariant in `'gc`, so that no two scopes' brands can be made to agree.
+type Brand<'gc> = std::marker::PhantomData<fn(&'gc ()) -> &'gc ()>;
+
+/// Implements `Copy`, `Trace` and `CellAlign` for a wrapper whose field `.0` is a pointer.
+macro_rules! pointer_wrapper {
+    ([$($generics:tt)*] $type:ty) => {
+        impl<'gc, $($generics)*> Clone for $type {
+            #[inline]
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<'gc, $($generics)*> Copy for $type {}
+
+        // SAFETY: the wrapped pointer is the only one, and it has this brand.
+        unsafe impl<'gc, $($generics)*> $crate::Trace<'gc> for $type {
+            #[inline]
+            fn trace(&self, tracer: &mut $crate::Tracer) {
+                $crate::Trace::trace(&self.0, tracer);
+            }
+        }
+
+        impl<'gc, $($generics)*> $crate::CellAlign for $type {
+            type Align = ();
+        }
+    };
+}
+use pointer_wrapper;

@@ -1,0 +1,207 @@
+//! A scope's access to the heap, and the fast paths of allocation and the barrier.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::mem::needs_drop;
+use std::ptr;
+
+use super::{AllocError, Brand, Gc, Heap};
+use crate::Trace;
+use crate::alloc::Request;
+use crate::collector::Local;
+use crate::trace::{Address, TypeInfo, scan};
+
+/// One thread's access to the heap within a scope. It allocates, and carries the write barrier.
+#[repr(transparent)]
+pub struct Mutator<'gc> {
+    pub(crate) local: Local,
+    brand: Brand<'gc>,
+    on_one_thread: PhantomData<*const ()>,
+}
+
+impl<'gc> Mutator<'gc> {
+    /// # Safety
+    ///
+    /// The thread is in a scope while the result is in use, and everything branded `'gc` belongs to
+    /// this heap and is gone when that scope, or the one it was shared from, ends.
+    #[inline(always)]
+    pub(super) unsafe fn new(local: &Local) -> &Self {
+        // SAFETY: the layouts are the same.
+        unsafe { &*ptr::from_ref(local).cast() }
+    }
+
+    /// Moves a value into the heap.
+    ///
+    /// # Panics
+    ///
+    /// Past the hard limit, or if the system refuses the memory. So does every `alloc_` method.
+    #[inline(always)]
+    pub fn alloc<T: Trace<'gc>>(&self, value: T) -> Gc<'gc, T> {
+        let slot = self.reserve::<T>();
+        // SAFETY: the slot was just reserved for a `T`.
+        unsafe { self.fill(slot, value) }
+    }
+
+    /// As [`alloc`](Self::alloc), but makes the value after its slot, so that the compiler can build
+    /// a large one in place.
+    #[inline(always)]
+    pub fn alloc_with<T: Trace<'gc>>(&self, make: impl FnOnce() -> T) -> Gc<'gc, T> {
+        if needs_drop::<T>() {
+            // If `make` panicked, the sweeper would drop an empty slot.
+            return self.alloc(make());
+        }
+        let slot = self.reserve::<T>();
+        // SAFETY: the slot is ours until the scope ends. Left empty, it is garbage that no one reads.
+        unsafe { self.fill(slot, make()) }
+    }
+
+    /// As [`alloc`](Self::alloc), but returns an error, having freed what it can. The thread's next
+    /// scope then starts with a whole collection: see [`Heap::try_enter`].
+    #[inline]
+    pub fn try_alloc<T: Trace<'gc>>(&self, value: T) -> Result<Gc<'gc, T>, AllocError> {
+        let slot = self.try_reserve(Request::sized::<T>(TypeInfo::of::<T>()))?;
+        // SAFETY: the slot was just reserved for a `T`.
+        Ok(unsafe { self.fill(slot, value) })
+    }
+
+    #[inline(always)]
+    fn reserve<T: Trace<'gc>>(&self) -> Address {
+        match self.bump(&Request::sized::<T>(TypeInfo::of::<T>())) {
+            Some(slot) => slot,
+            None => self.refill_for::<T>(),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn refill_for<T: Trace<'gc>>(&self) -> Address {
+        self.refill(&Request::sized::<T>(TypeInfo::of::<T>()))
+            .unwrap_or_else(|error| error.raise())
+    }
+
+    #[inline(always)]
+    pub(super) fn try_reserve(&self, request: Request) -> Result<Address, AllocError> {
+        match self.bump(&request) {
+            Some(slot) => Ok(slot),
+            // A copy, so that the fast path need not put the request in memory.
+            None => self.refill(&{ request }),
+        }
+    }
+
+    #[inline(always)]
+    fn bump(&self, request: &Request) -> Option<Address> {
+        if request.kind.is_large() {
+            None
+        } else {
+            self.local
+                .with_allocator(|allocator| allocator.cursors.bump(request))
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn refill(&self, request: &Request) -> Result<Address, AllocError> {
+        self.local
+            .refill(request)
+            .map_err(|refusal| self.refused(request.kind.slot_size, refusal))
+    }
+
+    #[cold]
+    pub(super) fn refused(&self, requested: usize, refusal: crate::memory::Refusal) -> AllocError {
+        AllocError {
+            requested,
+            in_use: self.local.heap().space.with_pages(|pages| pages.used),
+            refusal,
+        }
+    }
+
+    /// # Safety
+    ///
+    /// This scope reserved `slot` for a `T`.
+    #[inline(always)]
+    unsafe fn fill<T: Trace<'gc>>(&self, slot: Address, value: T) -> Gc<'gc, T> {
+        let object = ptr::with_exposed_provenance_mut::<T>(slot);
+        // SAFETY: the caller's promise.
+        unsafe {
+            object.write(value);
+            if T::has_pointers() && self.local.black.get() {
+                std::hint::cold_path();
+                // Rule 3.
+                self.local.shade_all(slot, scan::<T>);
+            }
+            Gc::from_raw(object)
+        }
+    }
+
+    /// Rule 1, for a value that is about to be stored where other scopes can see it.
+    #[inline(always)]
+    pub(super) fn barrier<T: Trace<'gc> + Copy>(&self, value: T) {
+        if T::has_pointers() {
+            self.local.published.set(true);
+            if self.local.barrier.get() {
+                self.shade_copy(value);
+            }
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn shade_copy<T: Trace<'gc> + Copy>(&self, value: T) {
+        self.barrier_in_place(&value);
+    }
+
+    /// As `barrier`, for a value that is in memory already.
+    #[inline]
+    pub(super) fn barrier_in_place<T: Trace<'gc>>(&self, value: &T) {
+        if T::has_pointers() {
+            self.local.published.set(true);
+            if self.local.barrier.get() {
+                // SAFETY: the barrier is on, and the scan is the value's own.
+                unsafe {
+                    self.local
+                        .shade_all(ptr::from_ref(value).expose_provenance(), scan::<T>)
+                };
+            }
+        }
+    }
+
+    /// Whether the collector is waiting for this scope to end. A long loop should then save its
+    /// state in a root, leave, and enter again. It is always false in a nested scope.
+    #[inline]
+    pub fn should_yield(&self) -> bool {
+        self.local.should_yield()
+    }
+
+    /// A handle to this scope's heap.
+    pub fn heap(&self) -> Heap {
+        Heap(
+            self.local
+                .heap()
+                .owner
+                .upgrade()
+                .expect("a scope borrows a handle"),
+        )
+    }
+
+    /// Runs `cleanup` once, some time after the object that `target` points into has died, or when
+    /// the heap is dropped. It runs with the destructors, and cannot reach the object.
+    ///
+    /// To enter the heap it can hold a [`WeakHeap`](crate::WeakHeap). If it holds a root that leads
+    /// to the object, the object never dies.
+    pub fn add_cleanup<T: ?Sized>(
+        &self,
+        target: Gc<'gc, T>,
+        cleanup: impl FnOnce() + Send + 'static,
+    ) {
+        // SAFETY: a `Gc` of this brand is live.
+        unsafe { self.local.add_cleanup(Gc::addr(target), Box::new(cleanup)) }
+    }
+}
+
+impl fmt::Debug for Mutator<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Mutator")
+            .field("phase", &self.local.view().phase())
+            .finish_non_exhaustive()
+    }
+}

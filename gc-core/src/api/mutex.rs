@@ -1,0 +1,196 @@
+//! A lock around any traced value (rule 9).
+
+use std::cell::UnsafeCell;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+use std::ptr;
+
+use super::{AllocError, Gc, Mutator, pointer_wrapper};
+use crate::protocol::MutexHead;
+use crate::trace::Address;
+use crate::{Rootable, Trace, Tracer};
+
+/// The heap object behind a [`GcMutex`].
+#[repr(C)]
+struct Locked<T> {
+    head: MutexHead,
+    contents: UnsafeCell<T>,
+}
+
+// SAFETY: the contents are reached only under the lock.
+unsafe impl<T: Send> Sync for Locked<T> {}
+
+/// Releases a lock that the collector took, even if a `Trace` panics.
+struct Unlock<'a>(&'a MutexHead);
+
+impl Drop for Unlock<'_> {
+    fn drop(&mut self) {
+        // SAFETY: it is made only after taking the lock.
+        unsafe { self.0.lock.unlock() }
+    }
+}
+
+// SAFETY: rule 9 covers writes to the contents, and a mutex that is found locked is reported.
+unsafe impl<'gc, T: Trace<'gc>> Trace<'gc> for Locked<T> {
+    fn has_pointers() -> bool {
+        T::has_pointers()
+    }
+
+    fn trace(&self, tracer: &mut Tracer) {
+        if self.head.lock.try_lock() {
+            let _unlock = Unlock(&self.head);
+            // SAFETY: we hold the lock.
+            unsafe { &*self.contents.get() }.trace(tracer);
+        } else {
+            tracer.contended.push(ptr::from_ref(self).addr());
+        }
+    }
+}
+
+unsafe fn scan_contents<'gc, T: Trace<'gc>>(object: Address, tracer: &mut Tracer) {
+    // SAFETY: the caller passes a live mutex of this type, and holds its lock.
+    unsafe {
+        &*(*ptr::with_exposed_provenance::<Locked<T>>(object))
+            .contents
+            .get()
+    }
+    .trace(tracer);
+}
+
+/// A pointer to a lock around any traced value. Its contents are written with no barrier.
+///
+/// It suits an interpreter's stack. The collector scans the contents whole, and again after they
+/// change during a cycle, so keep bulk data in a `GcVec` or a `GcMap`. It is never poisoned.
+///
+/// ```
+/// use gc_core::{GcMutex, Heap};
+///
+/// Heap::new().enter(|cx| {
+///     let stack = GcMutex::new(cx, Vec::new());
+///     stack.lock(cx).push(cx.alloc(1u32));
+///     assert_eq!(*stack.lock(cx)[0], 1);
+/// });
+/// ```
+pub struct GcMutex<'gc, T>(Gc<'gc, Locked<T>>);
+
+pointer_wrapper!([T] GcMutex<'gc, T>);
+
+// SAFETY: only the brand changes.
+unsafe impl<T: Rootable> Rootable for GcMutex<'_, T> {
+    type Of<'a> = GcMutex<'a, T::Of<'a>>;
+}
+
+impl<'gc, T> GcMutex<'gc, T> {
+    /// The object's address.
+    #[inline]
+    pub fn addr(self) -> usize {
+        Gc::addr(self.0)
+    }
+
+    /// Whether both are the same mutex.
+    pub fn ptr_eq(self, other: Self) -> bool {
+        self.addr() == other.addr()
+    }
+}
+
+impl<'gc, T: Trace<'gc>> GcMutex<'gc, T> {
+    /// Allocates a mutex.
+    #[inline]
+    pub fn new(cx: &Mutator<'gc>, value: T) -> Self {
+        Self::try_new(cx, value).unwrap_or_else(|error| error.raise())
+    }
+
+    /// As [`new`](Self::new), but returns an error as [`Mutator::try_alloc`] does.
+    #[inline]
+    pub fn try_new(cx: &Mutator<'gc>, value: T) -> Result<Self, AllocError> {
+        cx.try_alloc(Locked {
+            head: MutexHead::new(scan_contents::<T>),
+            contents: UnsafeCell::new(value),
+        })
+        .map(Self)
+    }
+
+    /// Waits for the lock. If the guard is forgotten, the end of the scope releases it.
+    ///
+    /// # Panics
+    ///
+    /// If this thread holds the lock already.
+    #[inline]
+    #[track_caller]
+    pub fn lock<'cx>(self, cx: &'cx Mutator<'gc>) -> GcMutexGuard<'cx, 'gc, T> {
+        // SAFETY: a `Gc` of this brand is live.
+        unsafe { cx.local.lock(self.addr(), true) };
+        self.guard(cx)
+    }
+
+    /// The lock, unless a thread or the collector holds it.
+    #[inline]
+    pub fn try_lock<'cx>(self, cx: &'cx Mutator<'gc>) -> Option<GcMutexGuard<'cx, 'gc, T>> {
+        // SAFETY: a `Gc` of this brand is live.
+        unsafe { cx.local.lock(self.addr(), false) }.then(|| self.guard(cx))
+    }
+
+    #[inline]
+    fn guard<'cx>(self, cx: &'cx Mutator<'gc>) -> GcMutexGuard<'cx, 'gc, T> {
+        GcMutexGuard {
+            mutex: self,
+            cx,
+            written: false,
+            contents: PhantomData,
+        }
+    }
+}
+
+impl<T> fmt::Debug for GcMutex<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Reading the contents takes a `Mutator`.
+        write!(f, "GcMutex({:#x})", self.addr())
+    }
+}
+
+/// Access to a [`GcMutex`]'s contents, until it is dropped.
+#[must_use = "the lock is released at once if the guard is unused"]
+pub struct GcMutexGuard<'cx, 'gc, T: Trace<'gc>> {
+    mutex: GcMutex<'gc, T>,
+    cx: &'cx Mutator<'gc>,
+    written: bool,
+    contents: PhantomData<&'cx mut T>,
+}
+
+impl<'gc, T: Trace<'gc>> Deref for GcMutexGuard<'_, 'gc, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        // SAFETY: we hold the lock.
+        unsafe { &*self.mutex.0.contents.get() }
+    }
+}
+
+impl<'gc, T: Trace<'gc>> DerefMut for GcMutexGuard<'_, 'gc, T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        self.written = true;
+        // SAFETY: we hold the lock, and this is its one guard.
+        unsafe { &mut *self.mutex.0.contents.get() }
+    }
+}
+
+impl<'gc, T: Trace<'gc>> Drop for GcMutexGuard<'_, 'gc, T> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: this scope took the lock, and the guard's borrows have ended.
+        unsafe {
+            self.cx
+                .local
+                .unlock(self.mutex.addr(), self.written && T::has_pointers())
+        }
+    }
+}
+
+impl<'gc, T: Trace<'gc> + fmt::Debug> fmt::Debug for GcMutexGuard<'_, 'gc, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        T::fmt(self, f)
+    }
+}

@@ -1,0 +1,187 @@
+//! The write-once cell, and the cycles that it lets one build.
+
+use std::cell::UnsafeCell;
+use std::fmt;
+use std::ops::Deref;
+
+use super::{Gc, Mutator, pointer_wrapper};
+use crate::sync::{Acquire, AtomicU8, Relaxed, Release, wait_briefly};
+use crate::{Rootable, Trace, Tracer};
+
+const EMPTY: u8 = 0;
+const FILLING: u8 = 1;
+const FULL: u8 = 2;
+
+/// A field that is written once and then borrowed freely. It holds any traced value.
+pub struct GcOnce<T> {
+    state: AtomicU8,
+    value: UnsafeCell<Option<T>>,
+}
+
+// SAFETY: one thread moves the value in, and others share it only afterwards.
+unsafe impl<T: Send + Sync> Sync for GcOnce<T> {}
+
+impl<T> GcOnce<T> {
+    /// An empty cell.
+    pub fn new() -> Self {
+        Self {
+            state: AtomicU8::new(EMPTY),
+            value: UnsafeCell::new(None),
+        }
+    }
+
+    /// The value, if it has been set.
+    #[inline]
+    pub fn get(&self) -> Option<&T> {
+        // SAFETY: the load pairs with the store in `set`, after which the value never changes.
+        (self.state.load(Acquire) == FULL)
+            .then(|| unsafe { (*self.value.get()).as_ref().unwrap_unchecked() })
+    }
+
+    /// Fills the cell, or hands the value back if it has been filled.
+    pub fn set<'gc>(&self, cx: &Mutator<'gc>, value: T) -> Result<(), T>
+    where
+        T: Trace<'gc>,
+    {
+        cx.barrier_in_place(&value);
+        // This only picks the writer. The store below publishes the value.
+        if self
+            .state
+            .compare_exchange(EMPTY, FILLING, Relaxed, Relaxed)
+            .is_err()
+        {
+            wait_briefly(|| self.get().is_some());
+            return Err(value);
+        }
+        // SAFETY: we are the one writer, and no one reads before the store.
+        unsafe { self.value.get().write(Some(value)) };
+        self.state.store(FULL, Release);
+        Ok(())
+    }
+
+    /// The value, made by `make` if there is none. Racing threads may each run it; one result stays.
+    pub fn get_or_init<'gc>(&self, cx: &Mutator<'gc>, make: impl FnOnce() -> T) -> &T
+    where
+        T: Trace<'gc>,
+    {
+        self.get().unwrap_or_else(|| {
+            let _ = self.set(cx, make());
+            self.get().expect("the cell was just filled")
+        })
+    }
+}
+
+// SAFETY: a value that arrives after this has gone through the barrier.
+unsafe impl<'gc, T: Trace<'gc>> Trace<'gc> for GcOnce<T> {
+    fn has_pointers() -> bool {
+        T::has_pointers()
+    }
+
+    #[inline]
+    fn trace(&self, tracer: &mut Tracer) {
+        if let Some(value) = self.get() {
+            value.trace(tracer);
+        }
+    }
+}
+
+// SAFETY: only the brand changes.
+unsafe impl<T: Rootable> Rootable for GcOnce<T> {
+    type Of<'a> = GcOnce<T::Of<'a>>;
+}
+
+impl<T> Default for GcOnce<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for GcOnce<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("GcOnce").field(&self.get()).finish()
+    }
+}
+
+/// A strong pointer to a value that [`Mutator::new_cyclic`] is building, or has built.
+///
+/// Dereferencing it before the value is built panics.
+pub struct Late<'gc, T>(Gc<'gc, GcOnce<T>>);
+
+pointer_wrapper!([T] Late<'gc, T>);
+
+// SAFETY: only the brand changes.
+unsafe impl<T: Rootable> Rootable for Late<'_, T> {
+    type Of<'a> = Late<'a, T::Of<'a>>;
+}
+
+impl<'gc, T> Late<'gc, T> {
+    /// An ordinary pointer to the value, or `None` if it is not built yet.
+    #[inline]
+    pub fn try_gc(this: Self) -> Option<Gc<'gc, T>>
+    where
+        T: Sync,
+    {
+        this.0
+            .get()
+            .is_some()
+            .then(|| Gc::project(this.0, |once| once.get().expect("it was just seen full")))
+    }
+
+    /// An ordinary pointer to the value.
+    #[inline]
+    #[track_caller]
+    pub fn gc(this: Self) -> Gc<'gc, T>
+    where
+        T: Sync,
+    {
+        Self::try_gc(this).expect(TOO_EARLY)
+    }
+}
+
+const TOO_EARLY: &str = "a `Late` pointer was followed before `new_cyclic` had built its value";
+
+impl<T> Deref for Late<'_, T> {
+    type Target = T;
+
+    #[inline]
+    #[track_caller]
+    fn deref(&self) -> &T {
+        self.0.get().expect(TOO_EARLY)
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Late<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.get() {
+            Some(value) => {
+                super::gc_traits::debug_once::<T>(std::ptr::from_ref(value).addr(), f, |f| {
+                    value.fmt(f)
+                })
+            }
+            None => f.write_str("<not built yet>"),
+        }
+    }
+}
+
+impl<'gc> Mutator<'gc> {
+    /// Allocates a value that points to itself, directly or through other new objects.
+    ///
+    /// ```
+    /// use gc_core::{Gc, Heap, Late, Trace};
+    ///
+    /// #[derive(Trace)]
+    /// struct Parent<'gc> { age: u32, child: Gc<'gc, Child<'gc>> }
+    /// #[derive(Trace)]
+    /// struct Child<'gc> { parent: Late<'gc, Parent<'gc>> }
+    ///
+    /// Heap::new().enter(|cx| {
+    ///     let parent = cx.new_cyclic(|parent| Parent { age: 40, child: cx.alloc(Child { parent }) });
+    ///     assert_eq!(parent.child.parent.age, 40);
+    /// });
+    /// ```
+    pub fn new_cyclic<T: Trace<'gc>>(&self, build: impl FnOnce(Late<'gc, T>) -> T) -> Gc<'gc, T> {
+        let late = Late(self.alloc(GcOnce::new()));
+        late.0.get_or_init(self, || build(late));
+        Late::gc(late)
+    }
+}

@@ -1,0 +1,198 @@
+//! Keeping an object alive between scopes.
+
+use std::ffi::c_void;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::ptr::NonNull;
+
+use super::heap::untraced_handle;
+use super::{Gc, Heap, Mutator};
+use crate::Rebrand;
+use crate::roots::{RawPointer, RootSlot};
+use crate::trace::Address;
+
+/// One count of a root slot.
+pub(super) struct Handle(NonNull<RootSlot>);
+
+// SAFETY: a slot is shared through its atomics.
+unsafe impl Send for Handle {}
+// SAFETY: as above.
+unsafe impl Sync for Handle {}
+impl UnwindSafe for Handle {}
+impl RefUnwindSafe for Handle {}
+
+impl Handle {
+    /// # Safety
+    ///
+    /// `target` is in an object that the scope may use.
+    #[inline]
+    pub unsafe fn new(cx: &Mutator<'_>, target: Address, pointer: RawPointer) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { cx.local.root(target, pointer) })
+    }
+
+    #[inline]
+    fn slot(&self) -> &RootSlot {
+        // SAFETY: our count keeps the slot, even after teardown.
+        unsafe { self.0.as_ref() }
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn check_heap(&self, cx: &Mutator<'_>) {
+        assert!(
+            self.slot().heap_id() == cx.local.heap_id,
+            "this root belongs to another heap"
+        );
+    }
+}
+
+impl Clone for Handle {
+    #[inline]
+    fn clone(&self) -> Self {
+        self.slot().retain();
+        Self(self.0)
+    }
+}
+
+impl Drop for Handle {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: we own one count.
+        unsafe { RootSlot::release(self.0) }
+    }
+}
+
+/// Keeps an object alive between scopes, on any thread. `S` is its type under the brand `'static`.
+///
+/// A root does not keep its heap alive. One that is stored in an object is a root all the same, so a
+/// cycle through it is never collected. Roots are compared and hashed by their objects' addresses.
+#[repr(transparent)]
+pub struct Root<S: ?Sized> {
+    handle: Handle,
+    of: PhantomData<fn(&S) -> &S>,
+}
+
+untraced_handle!([S: ?Sized + 'static] Root<S>);
+
+impl<S: ?Sized + Rebrand> Root<S> {
+    /// The object, in this scope.
+    ///
+    /// # Panics
+    ///
+    /// If the scope is another heap's.
+    #[inline]
+    #[track_caller]
+    pub fn get<'gc>(&self, cx: &Mutator<'gc>) -> Gc<'gc, S::At<'gc>> {
+        self.handle.check_heap(cx);
+        // SAFETY: it was rooted as this type under another brand of this heap, and kept alive since.
+        unsafe { Gc::from_raw(self.handle.slot().pointer().as_ptr()) }
+    }
+
+    /// Enters the root's heap, and passes the object to `scope`.
+    ///
+    /// # Panics
+    ///
+    /// If the heap has been dropped. [`heap`](Self::heap) tells.
+    #[track_caller]
+    pub fn with<R>(
+        &self,
+        scope: impl for<'gc> FnOnce(&Mutator<'gc>, Gc<'gc, S::At<'gc>>) -> R,
+    ) -> R {
+        self.heap()
+            .expect("this root's heap has been dropped")
+            .enter(|cx| scope(cx, self.get(cx)))
+    }
+}
+
+impl<S: ?Sized> Root<S> {
+    /// The root's heap, unless that has been dropped.
+    pub fn heap(&self) -> Option<Heap> {
+        self.handle
+            .slot()
+            .heap()
+            .upgrade()?
+            .downcast()
+            .ok()
+            .map(Heap)
+    }
+
+    /// The object's address, which does not change.
+    #[inline]
+    pub fn addr(&self) -> usize {
+        self.handle.slot().address()
+    }
+
+    /// Turns the root into an opaque handle, to pass through C. The object stays rooted.
+    pub fn into_raw(self) -> *mut c_void {
+        ManuallyDrop::new(self).handle.0.as_ptr().cast()
+    }
+
+    /// Takes back a handle.
+    ///
+    /// # Safety
+    ///
+    /// `raw` came from [`into_raw`](Self::into_raw) on a `Root<S>`, and is taken back only once.
+    pub unsafe fn from_raw(raw: *mut c_void) -> Self {
+        // SAFETY: the caller's promise.
+        Self {
+            handle: Handle(unsafe { NonNull::new_unchecked(raw.cast()) }),
+            of: PhantomData,
+        }
+    }
+}
+
+impl<S: ?Sized> Clone for Root<S> {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self {
+            handle: self.handle.clone(),
+            of: PhantomData,
+        }
+    }
+}
+
+impl<S: ?Sized> PartialEq for Root<S> {
+    fn eq(&self, other: &Self) -> bool {
+        self.addr() == other.addr() && self.handle.slot().heap_id() == other.handle.slot().heap_id()
+    }
+}
+
+impl<S: ?Sized> Eq for Root<S> {}
+
+impl<S: ?Sized> Hash for Root<S> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_usize(self.addr());
+    }
+}
+
+impl<S: ?Sized> fmt::Debug for Root<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Root({:#x})", self.addr())
+    }
+}
+
+impl<'gc> Mutator<'gc> {
+    /// Roots an object, so that it outlives this scope.
+    #[inline]
+    pub fn root<T, S>(&self, gc: Gc<'gc, T>) -> Root<S>
+    where
+        T: ?Sized + Rebrand<At<'static> = S>,
+        S: ?Sized + Rebrand<At<'gc> = T>,
+    {
+        self.root_as(gc)
+    }
+
+    /// As [`root`](Self::root), for generic code that names the root's type.
+    #[inline]
+    pub fn root_as<S: ?Sized + Rebrand>(&self, gc: Gc<'gc, S::At<'gc>>) -> Root<S> {
+        // SAFETY: a `Gc` of this brand is live.
+        Root {
+            handle: unsafe { Handle::new(self, Gc::addr(gc), RawPointer::new(gc.pointer)) },
+            of: PhantomData,
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Letting other threads mutate within a scope (rule 14).
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::{Brand, Mutator};
+use crate::collector::{Local, Scope, Shared};
+
+/// Lets other threads join a scope, with its pointers. It comes from [`Mutator::share`].
+///
+/// ```
+/// use gc_core::{GcCell, Heap};
+///
+/// Heap::new().enter(|cx| {
+///     let cell = cx.alloc(GcCell::new(None));
+///     let shared = cx.share();
+///     std::thread::scope(|threads| {
+///         threads.spawn(|| shared.enter(|cx| cell.set(cx, Some(cx.alloc(7u32)))));
+///     });
+///     assert_eq!(cell.get().as_deref(), Some(&7));
+/// });
+/// ```
+#[derive(Clone, Copy)]
+pub struct SharedScope<'cx, 'gc> {
+    heap: &'cx Shared,
+    round: u64,
+    brand: Brand<'gc>,
+}
+
+impl<'gc> SharedScope<'_, 'gc> {
+    /// Runs `scope` on this thread, under the same brand. Pointers may be returned from it.
+    #[track_caller]
+    pub fn enter<R>(&self, scope: impl FnOnce(&Mutator<'gc>) -> R) -> R {
+        struct Rejoin<'a>(&'a Local, u64);
+        impl Drop for Rejoin<'_> {
+            fn drop(&mut self) {
+                self.0.rejoin(self.1);
+            }
+        }
+
+        let open = Scope::open(self.heap);
+        open.local().share_out();
+        let _rejoin = Rejoin(open.local(), self.round);
+        // SAFETY: the parent scope outlasts this borrow of it, and holds up any cycle that could free
+        // what either has seen.
+        scope(unsafe { Mutator::new(open.local()) })
+    }
+}
+
+impl fmt::Debug for SharedScope<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SharedScope").finish_non_exhaustive()
+    }
+}
+
+impl<'gc> Mutator<'gc> {
+    /// A handle through which scoped threads, or rayon's, can allocate and write in this scope.
+    /// They need none to read.
+    pub fn share(&self) -> SharedScope<'_, 'gc> {
+        self.local.share_out();
+        SharedScope {
+            heap: self.local.heap(),
+            round: self.local.view().round(),
+            brand: PhantomData,
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! Pointers that do not keep their targets alive (rule 7).
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::heap::untraced_handle;
+use super::{Gc, Mutator, Stash, pointer_wrapper};
+use crate::roots::{RawPointer, Watch};
+use crate::{Rebrand, Rootable, Trace, Tracer};
+
+/// The heap object behind a [`Weak`].
+#[repr(C)]
+struct WeakBox {
+    watch: Watch,
+    target: RawPointer,
+}
+
+// SAFETY: the weak table clears the target before it can be freed.
+unsafe impl Trace<'_> for WeakBox {
+    fn has_pointers() -> bool {
+        false
+    }
+
+    fn trace(&self, _: &mut Tracer) {}
+}
+
+/// The heap object behind an [`Ephemeron`].
+#[repr(C)]
+struct EphemeronBox {
+    key: WeakBox,
+    value: RawPointer,
+    value_address: usize,
+}
+
+// SAFETY: the driver marks the value once the key is marked, and it is read only through a live key.
+unsafe impl Trace<'_> for EphemeronBox {
+    fn trace(&self, tracer: &mut Tracer) {
+        tracer
+            .ephemerons
+            .extend(self.key.watch.target().map(|key| (key, self.value_address)));
+    }
+}
+
+/// A one-word pointer that does not keep its target alive. Once a cycle has found the target
+/// unreachable, it gives `None` for ever. It is a small object of its own, so copy it rather than
+/// making another.
+///
+/// ```
+/// let heap = gc_core::Heap::new();
+/// let weak = heap.enter(|cx| cx.stash(cx.downgrade(cx.alloc(1u32))));
+/// heap.collect();
+/// heap.enter(|cx| assert!(weak.get(cx).upgrade(cx).is_none()));
+/// ```
+pub struct Weak<'gc, T: ?Sized>(Gc<'gc, WeakBox>, PhantomData<Gc<'gc, T>>);
+
+pointer_wrapper!([T: ?Sized] Weak<'gc, T>);
+
+// SAFETY: only the brand changes.
+unsafe impl<T: ?Sized + Rebrand> Rootable for Weak<'_, T> {
+    type Of<'a> = Weak<'a, T::At<'a>>;
+}
+
+impl<'gc, T: ?Sized> Weak<'gc, T> {
+    /// The target, unless it has died.
+    #[inline]
+    pub fn upgrade(self, cx: &Mutator<'gc>) -> Option<Gc<'gc, T>> {
+        // SAFETY: the box was made from a `Gc<T>`, whose target `revive` says this scope may use.
+        cx.local
+            .revive(&self.0.watch)
+            .then(|| unsafe { Gc::from_raw(self.0.target.get::<T>().as_ptr()) })
+    }
+
+    /// Whether this points to `gc`, without reviving anything. It never mistakes a new object at
+    /// the old address for the target.
+    #[inline]
+    pub fn is(self, gc: Gc<'gc, T>) -> bool {
+        self.0.watch.target() == Some(Gc::addr(gc))
+    }
+
+    /// Whether the target is known to have died, without reviving it. [`upgrade`](Self::upgrade)
+    /// may know a moment sooner.
+    #[inline]
+    pub fn is_dead(self) -> bool {
+        self.0.watch.target().is_none()
+    }
+
+    /// The address that the target has, or had.
+    #[inline]
+    pub fn addr(self) -> usize {
+        // SAFETY: the box was made from a `Gc<T>`, and the pointer is not followed.
+        unsafe { self.0.target.get::<T>() }.addr().get()
+    }
+
+    /// Whether both are copies of one weak pointer, or lead to one target that is not known dead.
+    #[inline]
+    pub fn ptr_eq(self, other: Self) -> bool {
+        Gc::ptr_eq(self.0, other.0)
+            || self.addr() == other.addr() && !self.is_dead() && !other.is_dead()
+    }
+}
+
+impl<T: ?Sized> fmt::Debug for Weak<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_dead() {
+            f.write_str("Weak(dead)")
+        } else {
+            write!(f, "Weak({:#x})", self.addr())
+        }
+    }
+}
+
+/// A weak pointer to a key, and a value that is kept only while the key lives for other reasons.
+/// The value may point to the key.
+pub struct Ephemeron<'gc, K: ?Sized, V: ?Sized>(
+    Gc<'gc, EphemeronBox>,
+    PhantomData<(Gc<'gc, K>, Gc<'gc, V>)>,
+);
+
+pointer_wrapper!([K: ?Sized, V: ?Sized] Ephemeron<'gc, K, V>);
+
+// SAFETY: only the brand changes.
+unsafe impl<K: ?Sized + Rebrand, V: ?Sized + Rebrand> Rootable for Ephemeron<'_, K, V> {
+    type Of<'a> = Ephemeron<'a, K::At<'a>, V::At<'a>>;
+}
+
+impl<'gc, K: ?Sized, V: ?Sized> Ephemeron<'gc, K, V> {
+    /// Allocates the pair.
+    pub fn new(cx: &Mutator<'gc>, key: Gc<'gc, K>, value: Gc<'gc, V>) -> Self {
+        let make = |key| EphemeronBox {
+            key,
+            value: RawPointer::new(value.pointer),
+            value_address: Gc::addr(value),
+        };
+        let pair = cx.watched(key, make);
+        // SAFETY: a `Gc` of this brand is live. A black box is never scanned, so this is rule 3.
+        unsafe { cx.local.publish(Gc::addr(value)) };
+        Self(pair, PhantomData)
+    }
+
+    /// A weak pointer to the key. Holding it keeps this pair, too.
+    #[inline]
+    pub fn key(self) -> Weak<'gc, K> {
+        Weak(Gc::project(self.0, |pair| &pair.key), PhantomData)
+    }
+
+    /// The key and the value, unless the key has died.
+    #[inline]
+    pub fn upgrade(self, cx: &Mutator<'gc>) -> Option<(Gc<'gc, K>, Gc<'gc, V>)> {
+        let key = self.key().upgrade(cx)?;
+        // SAFETY: the scope holds both this pair and its key, so no round is clean with the value white.
+        Some((key, unsafe {
+            Gc::from_raw(self.0.value.get::<V>().as_ptr())
+        }))
+    }
+}
+
+impl<K: ?Sized, V: ?Sized> fmt::Debug for Ephemeron<'_, K, V> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Ephemeron").field(&self.key()).finish()
+    }
+}
+
+/// A [`Weak`] that outlives its scope. `S` is the target's type under the brand `'static`.
+pub struct WeakRoot<S: ?Sized + 'static>(Stash<Weak<'static, S>>);
+
+untraced_handle!([S: ?Sized + 'static] WeakRoot<S>);
+
+impl<S: ?Sized + Rebrand> WeakRoot<S> {
+    /// The target, unless it has died.
+    ///
+    /// # Panics
+    ///
+    /// If the scope is another heap's.
+    #[inline]
+    #[track_caller]
+    pub fn upgrade<'gc>(&self, cx: &Mutator<'gc>) -> Option<Gc<'gc, S::At<'gc>>> {
+        self.0.get(cx).upgrade(cx)
+    }
+}
+
+impl<S: ?Sized> Clone for WeakRoot<S> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<S: ?Sized> fmt::Debug for WeakRoot<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("WeakRoot").finish_non_exhaustive()
+    }
+}
+
+impl<'gc> Mutator<'gc> {
+    /// Makes a weak pointer.
+    pub fn downgrade<T: ?Sized>(&self, target: Gc<'gc, T>) -> Weak<'gc, T> {
+        Weak(self.watched(target, |watch| watch), PhantomData)
+    }
+
+    /// Makes a weak pointer that outlives this scope.
+    pub fn weak_root<T, S>(&self, target: Gc<'gc, T>) -> WeakRoot<S>
+    where
+        T: ?Sized + Rebrand<At<'static> = S>,
+        S: ?Sized + Rebrand<At<'gc> = T>,
+    {
+        WeakRoot(self.stash_as(self.downgrade(target)))
+    }
+
+    /// Allocates an object that starts with a watch on `target`, and lists it.
+    fn watched<T: ?Sized, B: Trace<'gc>>(
+        &self,
+        target: Gc<'gc, T>,
+        make: impl FnOnce(WeakBox) -> B,
+    ) -> Gc<'gc, B> {
+        // The slot comes first, since reserving it may take up a new round.
+        let object = self.alloc_with(|| {
+            // SAFETY: a `Gc` of this brand is live. Shaded, it survives this epoch, as the watch says.
+            unsafe { self.local.publish(Gc::addr(target)) };
+            make(WeakBox {
+                watch: Watch::new(Gc::addr(target), self.local.view().epoch()),
+                target: RawPointer::new(target.pointer),
+            })
+        });
+        // SAFETY: both kinds of box start with their watch.
+        unsafe { self.local.watch(Gc::addr(object)) };
+        object
+    }
+}

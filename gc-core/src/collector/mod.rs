@@ -1,0 +1,30 @@
+//! The collector at work: scopes, refills, marking, and the driver that moves a cycle on.
+//!
+//! No thread owns a cycle. Whoever gets the driver's lock (a worker, a refill, the end of a scope)
+//! takes it one bounded step further, so the same code runs with any number of workers, or none.
+
+mod assist;
+mod attach;
+mod closing;
+mod cycle;
+mod ephemerons;
+mod finalizer;
+mod ledger;
+mod local;
+mod mark;
+mod publish;
+mod refill;
+mod scavenge;
+mod scope;
+mod shared;
+mod stall;
+mod step;
+mod sweep;
+mod teardown;
+mod terminate;
+mod workers;
+
+pub(crate) use local::Local;
+pub(crate) use scope::Scope;
+pub(crate) use shared::{Observer, Shared};
+pub(crate) use teardown::Owner;

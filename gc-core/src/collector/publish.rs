@@ -1,0 +1,213 @@
+//! The ways in which a pointer leaves a scope: cells, roots, mutexes and weak pointers.
+//!
+//! Each runs its barrier, and notes the publication for rule 13.
+
+use std::ptr::NonNull;
+
+use super::Local;
+use crate::memory::Span;
+use crate::protocol::{MutexHead, Phase, State};
+use crate::roots::{Cleanup, RawPointer, RootSlot, Watch};
+use crate::sync::sized;
+use crate::trace::{Address, Scan};
+
+/// Grey objects are handed over in packets of this many.
+const PACKET: usize = sized(256, 2);
+
+impl Local {
+    /// Rules 1 and 3, for every pointer in a value.
+    ///
+    /// # Safety
+    ///
+    /// The barrier is on, and `scan` suits the live value at `value`.
+    #[inline(never)]
+    pub(crate) unsafe fn shade_all(&self, value: Address, scan: Scan) {
+        // SAFETY: the caller's promise. A cycle starts only once the last sweep is over.
+        if self.with_marker(|marker| unsafe { marker.shade_all(value, scan, self.view().epoch()) })
+        {
+            self.shaded();
+        }
+    }
+
+    /// Rule 1, for one pointer that is about to be published.
+    ///
+    /// # Safety
+    ///
+    /// `target` is in a live object.
+    #[inline(always)]
+    pub(crate) unsafe fn publish(&self, target: Address) {
+        self.published.set(true);
+        if self.barrier.get() {
+            // SAFETY: the caller's promise.
+            unsafe { self.shade(target) };
+        }
+    }
+
+    #[cold]
+    unsafe fn shade(&self, target: Address) {
+        // SAFETY: as in `shade_all`.
+        if self.with_marker(|marker| unsafe { marker.shade(target, self.view().epoch()) }) {
+            self.shaded();
+        }
+    }
+
+    #[inline]
+    fn shaded(&self) {
+        self.flag_exit();
+        if self.with_marker(|marker| marker.grey.len() >= PACKET) {
+            self.hand_over();
+        }
+    }
+
+    /// Rule 8.
+    ///
+    /// # Safety
+    ///
+    /// `target` is in a live object.
+    #[inline]
+    pub(crate) unsafe fn root(&self, target: Address, pointer: RawPointer) -> NonNull<RootSlot> {
+        // SAFETY: the caller's promise. The cursor belongs to this thread, and is lent nowhere else.
+        unsafe {
+            self.publish(target);
+            (*self.root_cursor.get()).insert(&self.heap().roots, target, pointer)
+        }
+    }
+
+    /// Rule 9. Says whether it got the lock, which it waits for if `wait`.
+    ///
+    /// # Safety
+    ///
+    /// `object` is a live mutex.
+    #[inline]
+    #[track_caller]
+    pub(crate) unsafe fn lock(&self, object: Address, wait: bool) -> bool {
+        // SAFETY: the caller's promise.
+        let head = unsafe { MutexHead::at(object) };
+        if !head.lock.try_lock() {
+            if !wait {
+                return false;
+            }
+            assert!(
+                !self.with_held(|held| held.contains(&object)),
+                "this thread has locked this GcMutex already"
+            );
+            head.lock.lock();
+        }
+        // From here the scope's end releases it, even if a `Trace` panics below.
+        self.with_held(|held| held.push(object));
+        self.flag_exit();
+        if self.barrier.get()
+            && head
+                .stamp()
+                .is_some_and(|stamp| stamp < self.view().round())
+        {
+            // SAFETY: we hold the lock.
+            unsafe { self.retrace(object) };
+        }
+        true
+    }
+
+    #[cold]
+    unsafe fn retrace(&self, object: Address) {
+        // SAFETY: the caller holds the lock, with the barrier on.
+        self.with_marker(|marker| unsafe {
+            MutexHead::retrace(object, marker, self.view().epoch(), &self.heap().rounds)
+        });
+        self.shaded();
+    }
+
+    /// # Safety
+    ///
+    /// This scope locked the mutex at `object`, and nothing borrows its contents.
+    #[inline]
+    pub(crate) unsafe fn unlock(&self, object: Address, written: bool) {
+        self.with_held(|held| {
+            let latest = held.iter().rposition(|&found| found == object);
+            held.swap_remove(latest.expect("a locked mutex is listed"));
+        });
+        if written {
+            self.published.set(true);
+            if self.barrier.get() {
+                // SAFETY: the caller's promise.
+                unsafe { self.heap().stamps.stamp(object, self.view().round()) };
+            }
+        }
+        // SAFETY: the caller's promise.
+        unsafe { MutexHead::at(object).lock.unlock() };
+    }
+
+    pub(super) fn release_forgotten_guards(&self) {
+        while let Some(object) = self.with_held(|held| held.last().copied()) {
+            // SAFETY: the scope is ending, and a guard's borrows end with its `Mutator`.
+            unsafe { self.unlock(object, true) };
+        }
+    }
+
+    /// Rule 7: lists a new weak pointer's watch, whose target the barrier has seen.
+    ///
+    /// # Safety
+    ///
+    /// `watch` starts a live object.
+    pub(crate) unsafe fn watch(&self, watch: Address) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.publish(watch);
+            self.heap().weaks.add_watch(watch, self.view().finished());
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `target` is in a live object.
+    pub(crate) unsafe fn add_cleanup(&self, target: Address, cleanup: Cleanup) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.publish(target);
+            self.heap()
+                .weaks
+                .add_cleanup(target, cleanup, self.view().finished());
+        }
+    }
+
+    /// Rule 7: whether this scope may use the watch's target.
+    #[inline]
+    pub(crate) fn revive(&self, watch: &Watch) -> bool {
+        watch.survives(self.view().epoch())
+            || watch.target().is_some() && self.revive_unvouched(watch)
+    }
+
+    #[cold]
+    fn revive_unvouched(&self, watch: &Watch) -> bool {
+        let (heap, view) = (self.heap(), self.view());
+        let epoch = view.epoch();
+        heap.weaks.hold(|| {
+            let Some(target) = watch.target() else {
+                return false;
+            };
+            // SAFETY: the watch is not cleared, and cannot be while we hold the table.
+            let is_marked = || unsafe { Span::is_marked_at(target, epoch) };
+            if watch.survives(epoch) {
+                return true;
+            }
+            if !is_marked() {
+                let running = if view.phase() == Phase::Off {
+                    Err(view)
+                } else {
+                    heap.rounds.flag_if_running(State::SPOILED)
+                };
+                match running {
+                    Ok(_) => {
+                        heap.cycles.weak_spoiled.set(1);
+                        // SAFETY: the cycle cannot end now without waiting for this scope.
+                        unsafe { self.shade(target) };
+                    }
+                    // Having seen the end, we see every mark.
+                    Err(ended) if ended.has(State::INCOMPLETE) || is_marked() => {}
+                    Err(_) => return false,
+                }
+            }
+            watch.vouch(epoch);
+            true
+        })
+    }
+}

@@ -1,0 +1,160 @@
+//! Collecting on purpose: the unit of work that workers, `collect` and `step` repeat.
+
+use std::time::Duration;
+
+use super::cycle::Caller;
+use super::workers::is_worker;
+use super::{Local, Scope, Shared};
+use crate::protocol::Phase;
+use crate::stats::ActivityKind;
+use crate::sync::{AcqRel, Acquire, sized};
+
+/// Pointers followed between looks at the state and at other markers' hunger.
+pub(crate) const SLICE: usize = sized(1024, 64);
+const NAP: Duration = Duration::from_micros(100);
+/// How long a collection for room waits for one round, since its scopes may be waiting for us.
+const ROOM_PATIENCE: Duration = Duration::from_millis(100);
+
+impl Shared {
+    /// Marks or sweeps in slices of `slice` while `go_on`, or else drives. Says whether it got
+    /// anywhere. The thread has no scope open.
+    pub(super) fn work(&self, slice: usize, mut go_on: impl FnMut() -> bool) -> bool {
+        let worked = match self.rounds.glance().phase() {
+            Phase::Off if self.cycles.sweeping.get() != 0 => {
+                let scope = Scope::open(self);
+                let sweep = scope.local().view().sweep();
+                let mut swept = false;
+                scope.local().timed(ActivityKind::Sweep, || {
+                    while sweep.is_some_and(|sweep| self.sweep_some(sweep)) {
+                        swept = true;
+                        if !go_on() {
+                            break;
+                        }
+                    }
+                    swept
+                })
+            }
+            Phase::Mark | Phase::Close if !self.grey.queue.is_empty() => {
+                self.mark_in_scope(Scope::open(self).local(), slice, go_on)
+            }
+            _ => false,
+        };
+        worked || self.drive_from_outside()
+    }
+
+    pub(super) fn drive_from_outside(&self) -> bool {
+        let local = self.local();
+        let progressed = self.drive(Caller::Outside, local);
+        if local.transient.take() {
+            local.detach();
+        }
+        progressed
+    }
+
+    fn mark_in_scope(&self, local: &Local, slice: usize, mut go_on: impl FnMut() -> bool) -> bool {
+        let (view, tally) = (local.view(), &self.grey.tally);
+        view.phase() >= Phase::Mark
+            && local.timed(ActivityKind::Mark, || {
+                tally.markers.add(1);
+                let mut total = 0;
+                loop {
+                    let done = local.with_marker(|marker| self.mark(marker, view.epoch(), slice));
+                    total += done;
+                    if is_worker() {
+                        tally.background_work.add(done as u64);
+                    }
+                    if done < slice || local.should_yield() || !go_on() {
+                        break;
+                    }
+                    if local.with_marker(|marker| self.share(marker)) {
+                        self.recruit_worker();
+                    }
+                }
+                local.hand_over();
+                tally.markers.sub(1);
+                total > 0
+            })
+    }
+
+    /// Asks for a cycle that starts after this call, and returns its number.
+    pub fn request_cycle(&self, forced: bool) -> u64 {
+        // A read-modify-write, so that the cycle after this count sees all that we did before.
+        let number = self.cycles.started.fetch_add(0, AcqRel) + 1;
+        if forced {
+            self.cycles.forced.raise(number);
+        }
+        self.cycles.requested.raise(number);
+        self.workers.wake();
+        number
+    }
+
+    /// Works until a whole new cycle has been swept, or until `give_up`.
+    fn collect_until(&self, give_up: impl Fn() -> bool) {
+        let number = self.request_cycle(true);
+        while self.cycles.swept.load(Acquire) < number {
+            if !self.work(SLICE, || true) {
+                if give_up() {
+                    return;
+                }
+                self.progress.wait(NAP);
+            }
+        }
+    }
+
+    pub fn collect(&self) {
+        self.collect_until(|| false);
+        self.wait_for_jobs();
+    }
+
+    /// Collects before a scope opens near the hard limit.
+    pub(super) fn collect_for_room(&self) {
+        let start = self.nanos();
+        let stuck_for = || {
+            Duration::from_nanos(
+                self.nanos()
+                    .saturating_sub(self.cycles.round_began.get().max(start)),
+            )
+        };
+        self.collect_until(|| cfg!(loom) || stuck_for() > ROOM_PATIENCE);
+        self.wait_for_finalizer();
+    }
+
+    /// Does one piece of whatever is due, following at most about `work` pointers.
+    pub fn step(&self, work: usize) -> bool {
+        self.request_if_idle();
+        self.run_job_if_threadless() || self.work(work.max(1), || false) || self.scavenge_some()
+    }
+
+    /// Steps until the time is up or nothing can be done.
+    pub fn step_for(&self, budget: Duration) {
+        let start = self.clock.now();
+        while self.step(SLICE) && self.clock.now() - start < budget {}
+    }
+
+    /// Whether a cycle, a sweep or a destructor is unfinished or due.
+    pub fn has_work(&self) -> bool {
+        self.is_collecting() || self.finalizer.has_jobs()
+    }
+
+    pub(super) fn is_collecting(&self) -> bool {
+        self.rounds.glance().phase() != Phase::Off
+            || self.cycles.sweeping.get() != 0
+            || self.wants_cycle()
+    }
+
+    /// Requests a cycle if there has been none for the idle period. Returns how long until it would.
+    pub(super) fn request_if_idle(&self) -> Option<Duration> {
+        if self.pacer.lock().gogc == crate::Gogc::Off || self.is_collecting() {
+            return None;
+        }
+        let idle_for = self
+            .clock
+            .now()
+            .saturating_sub(self.ledger.lock().last_end());
+        let left = self.settings.idle_period.saturating_sub(idle_for);
+        if left.is_zero() {
+            self.request_cycle(false);
+        }
+        Some(left)
+    }
+}

@@ -1,0 +1,70 @@
+//! Finds the span of any address in two loads, which is what makes interior pointers free.
+//!
+//! The table describes the address space, so it is the one thing that heaps share. Each writes only
+//! the entries of its own pages. Entries are relaxed: whoever holds a pointer into a span has
+//! already synchronised with the thread that made the span.
+
+use std::io;
+use std::ops::Range;
+use std::ptr::null_mut;
+use std::sync::atomic::AtomicPtr;
+
+use super::{PAGE, PAGE_SHIFT, Span, os};
+use crate::sync::{PlainMutex, Relaxed};
+use crate::trace::Address;
+
+const ADDRESS_BITS: u32 = 48;
+const LEAF_SHIFT: u32 = 32;
+const LEAF_ENTRIES: usize = 1 << (LEAF_SHIFT - PAGE_SHIFT);
+const LEAVES: usize = 1 << (ADDRESS_BITS - LEAF_SHIFT);
+
+type Entry = AtomicPtr<Span>;
+
+static TABLE: [AtomicPtr<Entry>; LEAVES] = [const { AtomicPtr::new(null_mut()) }; LEAVES];
+
+/// Makes room for the entries of a new region.
+pub(super) fn cover(region: Range<Address>) -> io::Result<()> {
+    static GROWING: PlainMutex<()> = PlainMutex::new(());
+    let leaves = TABLE
+        .get(region.start >> LEAF_SHIFT..=(region.end - 1) >> LEAF_SHIFT)
+        .ok_or_else(|| io::Error::other("the address is wider than 48 bits"))?;
+    let _growing = GROWING.lock();
+    for leaf in leaves.iter().filter(|leaf| leaf.load(Relaxed).is_null()) {
+        leaf.store(
+            os::map_for_ever(LEAF_ENTRIES * size_of::<Entry>())?.cast(),
+            Relaxed,
+        );
+    }
+    Ok(())
+}
+
+/// # Safety
+///
+/// `address` is in a region that was covered.
+#[inline(always)]
+unsafe fn entry(address: Address) -> &'static Entry {
+    // SAFETY: the leaf exists, is never unmapped, and has an entry for each page.
+    unsafe {
+        let leaf = TABLE.get_unchecked(address >> LEAF_SHIFT).load(Relaxed);
+        &*leaf.add((address >> PAGE_SHIFT) % LEAF_ENTRIES)
+    }
+}
+
+/// # Safety
+///
+/// The caller owns these pages of a covered region.
+pub(super) unsafe fn assign(pages: Range<Address>, span: *mut Span) {
+    for page in pages.step_by(PAGE) {
+        // SAFETY: the caller's promise.
+        unsafe { entry(page) }.store(span, Relaxed);
+    }
+}
+
+/// # Safety
+///
+/// `address` is in a span.
+#[inline(always)]
+pub(super) unsafe fn lookup(address: Address) -> *mut Span {
+    // SAFETY: spans lie in covered regions.
+    unsafe { entry(address) }.load(Relaxed)
+}

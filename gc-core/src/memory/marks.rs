@@ -1,0 +1,128 @@
+//! Mark bytes. A slot is marked when its byte holds the cycle's epoch, so nothing needs clearing.
+//!
+//! Accesses are relaxed: a lost race only repeats a scan, and the rounds order every mark before
+//! the sweep that reads it.
+
+use std::ops::Range;
+
+use crate::sync::{AtomicU8, Relaxed, sized};
+use crate::trace::Address;
+
+/// Names a cycle in one byte. Zero is no cycle's, and so is white in all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Epoch(pub u8);
+
+impl Epoch {
+    pub const WHITE: Self = Self(0);
+    pub const FIRST: Self = Self(1);
+    /// At least 3, so that the previous, present and next epochs differ.
+    const LAST: u8 = sized(255, 3) as u8;
+
+    #[inline]
+    pub fn next(self) -> Self {
+        Self(if self.0 == Self::LAST { 1 } else { self.0 + 1 })
+    }
+
+    #[inline]
+    pub fn previous(self) -> Self {
+        Self(if self.0 == 1 { Self::LAST } else { self.0 - 1 })
+    }
+}
+
+/// A span's mark bytes. Every index passed in is one of its slots.
+pub(super) struct Marks {
+    first: *const AtomicU8,
+    /// loom's atomics cannot live in a mapping.
+    #[cfg(loom)]
+    owned: Vec<AtomicU8>,
+}
+
+impl Marks {
+    #[inline(always)]
+    fn byte(&self, index: usize) -> &AtomicU8 {
+        // SAFETY: there is a byte for each slot, and it lasts as long as the span.
+        unsafe { &*self.first.add(index) }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, index: usize) -> Epoch {
+        Epoch(self.byte(index).load(Relaxed))
+    }
+
+    #[inline(always)]
+    pub fn set(&self, index: usize, epoch: Epoch) {
+        self.byte(index).store(epoch.0, Relaxed);
+    }
+}
+
+#[cfg(not(loom))]
+impl Marks {
+    /// # Safety
+    ///
+    /// The span owns `slots` bytes at `storage`, rounded up to 64.
+    pub unsafe fn new(storage: Address, slots: usize) -> Self {
+        let marks = Self {
+            first: std::ptr::with_exposed_provenance(storage),
+        };
+        // SAFETY: the caller's promise.
+        unsafe { marks.fill(0..slots.next_multiple_of(64), Epoch::WHITE) };
+        marks
+    }
+
+    /// # Safety
+    ///
+    /// The slots are free, so no other thread looks at their marks.
+    #[inline]
+    pub unsafe fn fill(&self, slots: Range<usize>, epoch: Epoch) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.first
+                .cast_mut()
+                .add(slots.start)
+                .write_bytes(epoch.0, slots.len())
+        }
+    }
+
+    /// A bit for each of the 64 slots from `first` that is marked.
+    ///
+    /// # Safety
+    ///
+    /// No thread is marking in this span.
+    #[inline]
+    pub unsafe fn marked_bits(&self, first: usize, epoch: Epoch) -> u64 {
+        const LOW: u64 = u64::from_ne_bytes([0x7f; 8]);
+        const GATHER: u64 = 0x0002_0408_1020_4081;
+        // SAFETY: the bytes are padded to 64, and the caller rules out a racing write.
+        let words = unsafe { self.first.add(first).cast::<[[u8; 8]; 8]>().read() };
+        words.iter().rev().fold(0, |bits, word| {
+            let difference = u64::from_le_bytes(*word) ^ u64::from_ne_bytes([epoch.0; 8]);
+            let top_bit_where_equal = !(((difference & LOW) + LOW) | difference | LOW);
+            bits << 8 | top_bit_where_equal.wrapping_mul(GATHER) >> 56
+        })
+    }
+}
+
+#[cfg(loom)]
+impl Marks {
+    pub unsafe fn new(_storage: Address, slots: usize) -> Self {
+        let owned: Vec<_> = (0..slots).map(|_| AtomicU8::new(0)).collect();
+        Self {
+            first: owned.as_ptr(),
+            owned,
+        }
+    }
+
+    pub unsafe fn fill(&self, slots: Range<usize>, epoch: Epoch) {
+        slots.for_each(|index| self.set(index, epoch));
+    }
+
+    pub unsafe fn marked_bits(&self, first: usize, epoch: Epoch) -> u64 {
+        // SAFETY: loom checks that no write races with this read, which the real one relies on.
+        let marked = |byte: &AtomicU8| u64::from(unsafe { byte.unsync_load() } == epoch.0);
+        self.owned[first..]
+            .iter()
+            .take(64)
+            .rev()
+            .fold(0, |bits, byte| bits << 1 | marked(byte))
+    }
+}

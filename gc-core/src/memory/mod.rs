@@ -1,0 +1,22 @@
+//! Memory from the system, cut into spans.
+//!
+//! ```text
+//! region  | span | span      | free run       | span |      whole pages, from one mapping
+//! span    | slot | slot | ... | slot | used bits | mark bytes |      one type, one slot size
+//! ```
+
+mod address_map;
+mod free_runs;
+mod marks;
+mod os;
+mod pages;
+mod span;
+
+pub(crate) use marks::Epoch;
+pub(crate) use pages::{Block, PageRequest, Pages, Refusal};
+pub(crate) use span::{Kind, Span, SpanRef};
+
+pub(crate) const PAGE_SHIFT: u32 = 13;
+/// The unit in which spans are sized and found.
+pub(crate) const PAGE: usize = 1 << PAGE_SHIFT;
+pub(crate) const HUGE_PAGE: usize = 2 << 20;

@@ -1,0 +1,215 @@
+//! The page heap: hands out runs of pages, resident ones first, and gives idle ones back.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::free_runs::FreeRuns;
+use super::os::Region;
+use super::{HUGE_PAGE, PAGE, address_map};
+use crate::sync::sized;
+use crate::trace::Address;
+
+const FIRST_REGION: usize = sized(512 << 10, 64 << 10);
+const LARGEST_GROWTH: usize = 1 << 30;
+/// Bounds how long one release keeps the kernel's address-space lock.
+const RELEASE_STEP: usize = 4 << 20;
+
+/// Why there is no memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Refusal {
+    Limit(u64),
+    System,
+}
+
+/// Whole pages: at least `least` bytes, and `wanted` if that costs no more memory.
+pub(crate) struct PageRequest {
+    pub least: usize,
+    pub wanted: usize,
+    pub align: usize,
+}
+
+/// Free pages that are out of the page heap for a system call, so that no lock is held across it.
+pub(crate) struct Block {
+    region: Arc<Region>,
+    range: Range<Address>,
+    resident: bool,
+}
+
+impl Block {
+    /// Releases the pages if they are resident, and faults them in if not.
+    pub fn flip(&mut self) {
+        if self.resident {
+            // SAFETY: the pages are free, and only this block knows of them.
+            unsafe { self.region.release(&self.range) }
+        } else {
+            self.region.fault_in_huge(&self.range);
+        }
+        self.resident = !self.resident;
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Pages {
+    regions: BTreeMap<Address, Arc<Region>>,
+    resident: FreeRuns,
+    absent: FreeRuns,
+    /// Bytes in spans.
+    pub used: usize,
+    /// The most that `used` has been since the scavenger last looked.
+    pub peak: usize,
+    pub mapped: usize,
+    /// Whether a span has had to take pages that were not resident, since this was last cleared.
+    pub grew: bool,
+    pub hard_limit: Option<u64>,
+    /// Past this many resident bytes, growing first gives back free pages.
+    pub ceiling: Option<u64>,
+    pub huge: bool,
+}
+
+impl Pages {
+    /// Bytes that may be backed by memory. Untouched pages of a span count too.
+    pub fn resident(&self) -> usize {
+        self.used + self.spare()
+    }
+
+    /// Resident bytes that no span uses.
+    pub fn spare(&self) -> usize {
+        self.resident.bytes()
+    }
+
+    pub fn allocate(
+        &mut self,
+        PageRequest {
+            least,
+            mut wanted,
+            align,
+        }: PageRequest,
+    ) -> Result<Range<Address>, Refusal> {
+        if let Some(limit) = self.hard_limit {
+            let room = (limit as usize).saturating_sub(self.used) / PAGE * PAGE;
+            if room < least {
+                return Err(Refusal::Limit(limit));
+            }
+            wanted = wanted.min(room);
+        }
+        let range = match self
+            .resident
+            .take(self.resident.longest().clamp(least, wanted), align)
+        {
+            Some(range) => range,
+            None => self.take_absent(wanted, align)?,
+        };
+        self.used += range.len();
+        self.peak = self.peak.max(self.used);
+        Ok(range)
+    }
+
+    pub fn free(&mut self, range: Range<Address>) {
+        self.used -= range.len();
+        self.resident.insert(range);
+    }
+
+    fn take_absent(&mut self, len: usize, align: usize) -> Result<Range<Address>, Refusal> {
+        if let Some(ceiling) = self.ceiling {
+            let surplus = self
+                .resident()
+                .saturating_add(len)
+                .saturating_sub(ceiling as usize);
+            self.release_now(surplus.min(len.saturating_mul(2)));
+        }
+        let range = self.take_or_map(len, align).or_else(|| {
+            // Free runs of both kinds merge once all are absent, and empty regions are unmapped.
+            self.release_now(usize::MAX);
+            self.take_or_map(len, align)
+        });
+        let range = range.ok_or(Refusal::System)?;
+        if self.huge && len >= 2 * HUGE_PAGE {
+            self.region_of(range.start).prefer_huge(&range);
+        }
+        self.grew = true;
+        Ok(range)
+    }
+
+    fn take_or_map(&mut self, len: usize, align: usize) -> Option<Range<Address>> {
+        self.absent.take(len, align).or_else(|| {
+            let generous = self
+                .mapped
+                .clamp(FIRST_REGION, LARGEST_GROWTH)
+                .next_power_of_two()
+                .max(len);
+            self.map_region(generous, align)
+                .or_else(|_| self.map_region(len, align))
+                .ok()?;
+            self.absent.take(len, align)
+        })
+    }
+
+    fn map_region(&mut self, len: usize, align: usize) -> std::io::Result<()> {
+        let align = align.max(if len >= HUGE_PAGE { HUGE_PAGE } else { PAGE });
+        let region = Region::map(len.saturating_add(align.saturating_sub(HUGE_PAGE)), align)?;
+        address_map::cover(region.usable.clone())?;
+        self.mapped += region.usable.len();
+        self.absent.insert(region.usable.clone());
+        self.regions.insert(region.usable.start, Arc::new(region));
+        Ok(())
+    }
+
+    fn region_of(&self, address: Address) -> &Arc<Region> {
+        self.regions
+            .range(..=address)
+            .next_back()
+            .expect("pages come from a region")
+            .1
+    }
+
+    fn release_now(&mut self, bytes: usize) {
+        let keep = self.spare().saturating_sub(bytes);
+        while let Some(mut block) = self.take_surplus(self.used + keep) {
+            block.flip();
+            self.put_back(block);
+        }
+    }
+
+    /// Free pages to release, if more than `retain` bytes are resident.
+    pub fn take_surplus(&mut self, retain: usize) -> Option<Block> {
+        let surplus = self
+            .resident()
+            .saturating_sub(retain)
+            .next_multiple_of(PAGE);
+        let len = surplus.min(self.resident.longest()).min(RELEASE_STEP);
+        let range = (len > 0).then(|| self.resident.take(len, PAGE))??;
+        Some(Block {
+            region: self.region_of(range.start).clone(),
+            range,
+            resident: true,
+        })
+    }
+
+    /// A huge page to fault in.
+    pub fn take_huge_page(&mut self) -> Option<Block> {
+        let range = self.take_or_map(HUGE_PAGE, HUGE_PAGE)?;
+        Some(Block {
+            region: self.region_of(range.start).clone(),
+            range,
+            resident: false,
+        })
+    }
+
+    pub fn put_back(
+        &mut self,
+        Block {
+            region,
+            range,
+            resident,
+        }: Block,
+    ) {
+        if resident {
+            self.resident.insert(range);
+        } else if self.absent.insert(range) == region.usable {
+            self.absent.remove(region.usable.clone());
+            self.mapped -= region.usable.len();
+            self.regions.remove(&region.usable.start);
+        }
+    }
+}

@@ -1,0 +1,345 @@
+//! A span: pages cut into equal slots for one type.
+//!
+//! Its geometry and marks are shared with every marker. The rest belongs to whoever holds its one
+//! [`SpanRef`]: a cursor, a list, a sweeper or the destructor queue.
+
+use std::any::TypeId;
+use std::cell::UnsafeCell;
+use std::ops::{Deref, Range};
+use std::ptr::{self, NonNull};
+
+use super::marks::Marks;
+use super::{Epoch, PAGE, address_map};
+use crate::sync::sized;
+use crate::trace::{Address, Scan, Tracer, TypeInfo};
+
+/// Larger objects get a span each.
+const LARGEST_SMALL: usize = 32 << 10;
+const MOST_SLOTS: usize = sized(usize::MAX, 3);
+/// Exact for any offset and slot size whose product is below 2^40.
+const RECIPROCAL_SHIFT: u32 = 40;
+/// Slices in larger slots are scanned in pieces.
+const LONG_SLICE: usize = sized(8 << 10, 32);
+
+/// What a span holds.
+#[derive(Clone, Copy)]
+pub(crate) struct Kind {
+    pub info: &'static TypeInfo,
+    /// A multiple of `align`, and not zero, so that objects have distinct addresses.
+    pub slot_size: usize,
+    pub align: usize,
+}
+
+impl Kind {
+    #[inline(always)]
+    pub fn is_large(&self) -> bool {
+        self.slot_size > LARGEST_SMALL || self.align > PAGE
+    }
+
+    /// The bytes of the shortest span that wastes at most an eighth on a slot that does not fit.
+    pub fn least_span(&self) -> usize {
+        if self.is_large() {
+            return self.slot_size.next_multiple_of(PAGE);
+        }
+        let snug = |&bytes: &usize| {
+            (bytes - side_bytes(1)) % self.slot_size <= bytes / 8 && bytes > self.slot_size
+        };
+        (PAGE..)
+            .step_by(PAGE)
+            .find(snug)
+            .expect("eight slots are always snug")
+    }
+
+    fn slots_in(&self, bytes: usize) -> usize {
+        let most = (bytes * 8 / (self.slot_size * 8 + 9)).min(MOST_SLOTS);
+        (1..=most)
+            .rfind(|slots| slots * self.slot_size + side_bytes(*slots) <= bytes)
+            .expect("a span fits one slot")
+    }
+}
+
+/// The room that marks and used bits take, in groups of 64 slots.
+const fn side_bytes(slots: usize) -> usize {
+    slots.div_ceil(64) * (64 + 8)
+}
+
+#[repr(C)]
+pub(crate) struct Span {
+    base: Address,
+    reciprocal: usize,
+    marks: Marks,
+    pub slot_size: usize,
+    /// What the marker calls on an object, unless the type has no pointers.
+    pub scan: Option<Scan>,
+    pub type_id: TypeId,
+    pub info: &'static TypeInfo,
+    /// Which list of the heap's the span returns to.
+    pub class: usize,
+    pub slots: usize,
+    len: usize,
+    used_bits: *mut u64,
+    held: UnsafeCell<Held>,
+    /// A large object's mark and used bit, so that an object of whole pages needs no more.
+    large_side: Option<Box<UnsafeCell<[u64; side_bytes(1) / 8]>>>,
+}
+
+struct Held {
+    used: usize,
+    /// No slot below this one is free.
+    search_from: usize,
+    /// How many sweeps the heap had begun when this span was last swept, or made.
+    swept: u64,
+}
+
+// SAFETY: shared access reaches only immutable fields and atomic marks.
+unsafe impl Sync for Span {}
+
+impl Span {
+    /// # Safety
+    ///
+    /// `address` is in an object that is not swept while the result is in use.
+    #[inline(always)]
+    pub unsafe fn of<'a>(address: Address) -> &'a Self {
+        // SAFETY: a span lasts as long as any of its objects.
+        unsafe { &*address_map::lookup(address) }
+    }
+
+    /// The slot that holds an address of this span.
+    #[inline(always)]
+    pub fn index_of(&self, address: Address) -> usize {
+        ((address - self.base) * self.reciprocal) >> RECIPROCAL_SHIFT
+    }
+
+    #[inline(always)]
+    pub fn object(&self, index: usize) -> Address {
+        self.base + index * self.slot_size
+    }
+
+    /// The start of the object that holds an address of this span.
+    #[inline(always)]
+    pub fn start_of(&self, address: Address) -> Address {
+        self.object(self.index_of(address))
+    }
+
+    #[inline(always)]
+    pub fn is_marked(&self, index: usize, epoch: Epoch) -> bool {
+        debug_assert!(index < self.slots);
+        self.marks.get(index) == epoch
+    }
+
+    #[inline(always)]
+    pub fn mark(&self, index: usize, epoch: Epoch) {
+        debug_assert!(index < self.slots);
+        self.marks.set(index, epoch);
+    }
+
+    /// Whether the object at an address is marked.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Span::of`].
+    #[inline]
+    pub unsafe fn is_marked_at(address: Address, epoch: Epoch) -> bool {
+        // SAFETY: the caller's promise.
+        let span = unsafe { Self::of(address) };
+        span.is_marked(span.index_of(address), epoch)
+    }
+
+    pub fn clear_marks(&self) {
+        (0..self.slots).for_each(|index| self.mark(index, Epoch::WHITE));
+    }
+}
+
+/// The right to allocate from a span, sweep it or free it.
+pub(crate) struct SpanRef(NonNull<Span>);
+
+// SAFETY: it is unique, and the state that it guards is tied to no thread.
+unsafe impl Send for SpanRef {}
+
+impl Deref for SpanRef {
+    type Target = Span;
+
+    #[inline]
+    fn deref(&self) -> &Span {
+        // SAFETY: only `into_pages` frees the span, and it consumes this handle.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+impl SpanRef {
+    /// # Safety
+    ///
+    /// `pages` came from the page heap for this kind, and pass to the span.
+    pub unsafe fn new(pages: Range<Address>, kind: Kind, class: usize, swept: u64) -> Self {
+        let Kind {
+            info, slot_size, ..
+        } = kind;
+        let large_side = kind.is_large().then(|| Box::new(UnsafeCell::new([0; _])));
+        let (slots, reciprocal) = match large_side {
+            Some(_) => (1, 0),
+            None => (
+                kind.slots_in(pages.len()),
+                (1usize << RECIPROCAL_SHIFT).div_ceil(slot_size),
+            ),
+        };
+        let scan = (info.has_pointers)().then_some(match info.slice {
+            Some(_) if slot_size > LONG_SLICE => {
+                |object, tracer: &mut Tracer| tracer.long_slices.push(object)
+            }
+            _ => info.scan,
+        });
+        let groups = slots.div_ceil(64);
+        let side = large_side
+            .as_ref()
+            .map_or(pages.end - side_bytes(slots), |side| {
+                side.get().expose_provenance()
+            });
+        let used_bits = ptr::with_exposed_provenance_mut::<u64>(side);
+        // SAFETY: the side area is ours, aligned for words, and holds the bits and then the marks.
+        let marks = unsafe {
+            used_bits.write_bytes(0, groups);
+            Marks::new(side + groups * 8, slots)
+        };
+        let span = NonNull::from(Box::leak(Box::new(Span {
+            base: pages.start,
+            reciprocal,
+            marks,
+            slot_size,
+            scan,
+            type_id: (info.id)(),
+            info,
+            class,
+            slots,
+            len: pages.len(),
+            used_bits,
+            held: UnsafeCell::new(Held {
+                used: 0,
+                search_from: 0,
+                swept,
+            }),
+            large_side,
+        })));
+        // SAFETY: the caller's promise.
+        unsafe { address_map::assign(pages, span.as_ptr()) };
+        Self(span)
+    }
+
+    /// # Safety
+    ///
+    /// Nothing can reach any object in the span.
+    pub unsafe fn into_pages(self) -> Range<Address> {
+        let pages = self.base..self.base + self.len;
+        // SAFETY: the pages are ours, and with no pointer into them no one looks the span up.
+        unsafe {
+            address_map::assign(pages.clone(), ptr::null_mut());
+            drop(Box::from_raw(self.0.as_ptr()));
+        }
+        pages
+    }
+
+    pub fn as_ptr(&self) -> NonNull<Span> {
+        self.0
+    }
+
+    #[inline]
+    fn state(&mut self) -> (&mut Held, &mut [u64]) {
+        // SAFETY: this handle is the only way to either.
+        unsafe {
+            (
+                &mut *self.held.get(),
+                std::slice::from_raw_parts_mut(self.used_bits, self.slots.div_ceil(64)),
+            )
+        }
+    }
+
+    pub fn used(&mut self) -> usize {
+        self.state().0.used
+    }
+
+    pub fn swept(&mut self) -> &mut u64 {
+        &mut self.state().0.swept
+    }
+
+    /// Takes the next run of at most `most` free slots, and gives them this mark (rule 10).
+    #[inline]
+    pub fn take_run(&mut self, most: usize, mark: Epoch) -> Option<Range<usize>> {
+        let slots = self.slots;
+        let (held, bits) = self.state();
+        if held.used == slots {
+            return None;
+        }
+        let start = find_bit(bits, held.search_from..slots, false);
+        let end = find_bit(bits, start..slots.min(start + most), true);
+        flip_bits(bits, start..end);
+        held.used += end - start;
+        held.search_from = end;
+        // SAFETY: the slots were free.
+        unsafe { self.marks.fill(start..end, mark) };
+        Some(start..end)
+    }
+
+    /// Frees slots that hold no object.
+    pub fn give_back(&mut self, slots: Range<usize>) {
+        let (held, bits) = self.state();
+        held.used -= slots.len();
+        held.search_from = held.search_from.min(slots.start);
+        flip_bits(bits, slots);
+    }
+
+    /// Frees the slots that `epoch` left unmarked, and passes each group of them to `dead` as its
+    /// first slot and a bit mask. Returns how many there were.
+    ///
+    /// # Safety
+    ///
+    /// Rule 10: `epoch` has finished, and ended after the span was last allocated from in white.
+    #[inline]
+    pub unsafe fn sweep(&mut self, epoch: Epoch, mut dead: impl FnMut(usize, u64)) -> usize {
+        let span = self.0;
+        let (held, bits) = self.state();
+        let mut freed = 0;
+        for (first, used) in (0..).step_by(64).zip(bits).filter(|(_, used)| **used != 0) {
+            // SAFETY: the next cycle waits for the sweep, so no one marks here.
+            let unmarked = *used & !unsafe { span.as_ref().marks.marked_bits(first, epoch) };
+            if unmarked != 0 {
+                *used ^= unmarked;
+                freed += unmarked.count_ones() as usize;
+                dead(first, unmarked);
+            }
+        }
+        held.used -= freed;
+        held.search_from = 0;
+        freed
+    }
+
+    /// Every slot in use, in the form that `sweep` reports.
+    pub fn used_groups(&mut self) -> Vec<(usize, u64)> {
+        (0..)
+            .step_by(64)
+            .zip(self.state().1.iter().copied())
+            .collect()
+    }
+}
+
+/// The first index in `within` whose bit is `set`, or its end.
+#[inline]
+fn find_bit(bits: &[u64], within: Range<usize>, set: bool) -> usize {
+    let invert = if set { 0 } else { u64::MAX };
+    let mut at = within.start;
+    while at < within.end {
+        let ahead = (bits[at / 64] ^ invert) >> (at % 64);
+        if ahead != 0 {
+            return within.end.min(at + ahead.trailing_zeros() as usize);
+        }
+        at = (at | 63) + 1;
+    }
+    within.end
+}
+
+#[inline]
+fn flip_bits(bits: &mut [u64], mut range: Range<usize>) {
+    while !range.is_empty() {
+        let count = range.len().min(64 - range.start % 64);
+        bits[range.start / 64] ^= u64::MAX >> (64 - count) << (range.start % 64);
+        range.start += count;
+    }
+}

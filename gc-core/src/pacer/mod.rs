@@ -1,0 +1,149 @@
+//! When to start a cycle and how hard to assist it. Pure values, with no clock or atomics.
+//!
+//! ```text
+//! live            trigger            deadline     goal   ceiling
+//!  |-----------------|------------------|-----------|-------|
+//!     no cycle runs    runway: marking     closing     past here, allocation waits
+//! ```
+
+mod plan;
+
+pub(crate) use plan::Plan;
+
+use crate::config::{Gogc, Settings};
+
+/// Cycles over which the longest runway is remembered.
+const MEMORY: usize = 4;
+/// The least room between cycles, so that `GOGC=0` still makes progress.
+const LEAST_HEADROOM: u64 = 128 << 10;
+/// The runway's bounds, in 64ths of the headroom.
+const SHORTEST_RUNWAY: u64 = 3;
+const LONGEST_RUNWAY: u64 = 19;
+
+/// What a finished cycle measured. Sizes are in bytes, and work is in pointers followed.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Outcome {
+    /// What the marker reached.
+    pub live: u64,
+    /// What was allocated black, and so survives whether it is live or not.
+    pub black: u64,
+    pub roots: u64,
+    pub work: u64,
+    /// The part of `work` that no mutator paid for.
+    pub background_work: u64,
+    /// Growth of the heap while there was marking to do, and from then until the cycle ended.
+    pub growth_marking: u64,
+    pub growth_closing: u64,
+    /// Growth since the previous cycle ended.
+    pub growth_total: u64,
+    /// The share of the time since then that went to collecting, from 0 to 1.
+    pub load: f64,
+    /// Memory in spans for each byte of heap: mark bytes and fragmentation. At least 1.
+    pub footprint: f64,
+}
+
+pub(crate) struct Pacer {
+    pub gogc: Gogc,
+    pub memory_limit: Option<u64>,
+    hard_limit: Option<u64>,
+    min_heap: u64,
+    last: Outcome,
+    /// Growth that the background alone would have needed to finish each recent cycle.
+    runways: [u64; MEMORY],
+    closings: [u64; MEMORY],
+}
+
+impl Pacer {
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            gogc: settings.gogc,
+            memory_limit: settings.memory_limit,
+            hard_limit: settings.hard_limit,
+            min_heap: settings.min_heap,
+            last: Outcome {
+                footprint: 1.125,
+                ..Outcome::default()
+            },
+            runways: [u64::MAX, 0, 0, 0],
+            closings: [0; MEMORY],
+        }
+    }
+
+    pub fn learn(&mut self, outcome: Outcome) {
+        let unassisted = outcome.growth_marking as f64 * outcome.work as f64
+            / outcome.background_work.max(1) as f64;
+        self.runways.rotate_right(1);
+        self.runways[0] = (unassisted * 1.1) as u64;
+        self.closings.rotate_right(1);
+        self.closings[0] = outcome.growth_closing;
+        self.last = outcome;
+    }
+
+    pub fn plan(&self) -> Plan {
+        let floor = self.last.live + self.last.black;
+        let Some(goal) = self.goal(floor) else {
+            return Plan::NEVER;
+        };
+        let headroom = goal - self.last.live;
+        let longest = |recent: [u64; MEMORY]| recent.into_iter().max().unwrap_or(0);
+        let runway = longest(self.runways).clamp(
+            headroom / 64 * SHORTEST_RUNWAY,
+            headroom / 64 * LONGEST_RUNWAY,
+        );
+        let deadline = goal - longest(self.closings).min((goal - floor) / 2);
+        let trigger = deadline
+            .saturating_sub(runway)
+            .max(floor + (deadline - floor) / 8);
+        Plan {
+            trigger,
+            deadline,
+            goal,
+            expected_work: self.last.work,
+        }
+    }
+
+    /// `floor` is what the heap holds as the cycle ends.
+    fn goal(&self, floor: u64) -> Option<u64> {
+        let by_gogc = match self.gogc {
+            Gogc::Off => None,
+            Gogc::Percent(percent) => {
+                let share = |bytes: u64| {
+                    (u128::from(bytes) * u128::from(percent) / 100).min(1 << 60) as u64
+                };
+                let growth = share(self.last.live + self.last.roots);
+                // Black objects are no part of the base, but they must leave some room.
+                Some(
+                    (self.last.live + growth)
+                        .max(floor + growth / 2)
+                        .max(share(self.min_heap)),
+                )
+            }
+        };
+        let by_soft_limit = self.memory_limit.map(|limit| {
+            self.heap_within(limit)
+                .max(floor + self.affordable_headroom())
+        });
+        let by_hard_limit = self
+            .hard_limit
+            .map(|limit| self.heap_within(limit - limit / 16));
+        let goal = [by_gogc, by_soft_limit, by_hard_limit]
+            .into_iter()
+            .flatten()
+            .min()?;
+        Some(goal.max(floor + LEAST_HEADROOM.max(self.last.live / 32)))
+    }
+
+    /// The heap that fits in this much memory, less a margin.
+    fn heap_within(&self, limit: u64) -> u64 {
+        let limit = limit.min(1 << 60);
+        let margin = (limit / 100 * 3).max(1 << 20).min(limit / 4);
+        ((limit - margin).saturating_sub(self.last.roots) as f64 / self.last.footprint) as u64
+    }
+
+    /// The headroom at which collecting would take half of the time. A soft limit never leaves less,
+    /// so one that is too low is exceeded rather than thrashed on.
+    fn affordable_headroom(&self) -> u64 {
+        let load = self.last.load.clamp(0.0, 0.8);
+        (self.last.growth_total as f64 * load / (1.0 - load)) as u64
+    }
+}

@@ -1,0 +1,46 @@
+//! One cycle's targets, and the assists that keep to them.
+
+/// Sizes are in bytes of heap, and work is in pointers followed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Plan {
+    /// The cycle starts here.
+    pub trigger: u64,
+    /// Marking should be done here, which leaves room for open scopes to end.
+    pub deadline: u64,
+    /// The cycle should end here.
+    pub goal: u64,
+    pub expected_work: u64,
+}
+
+impl Plan {
+    pub const NEVER: Self = Self {
+        trigger: u64::MAX,
+        deadline: u64::MAX,
+        goal: u64::MAX,
+        expected_work: 0,
+    };
+
+    /// Past this, threads that cannot assist wait.
+    pub fn ceiling(&self) -> u64 {
+        self.goal.saturating_add(self.goal / 32)
+    }
+
+    /// The work that a thread owes for each byte that it allocates: none while marking is on
+    /// schedule. `start` is the heap's size when the cycle began.
+    pub fn assist_ratio(&self, start: u64, heap: u64, work_done: u64) -> f64 {
+        let start = start.min(self.trigger);
+        let runway = self.deadline.saturating_sub(start).max(1) as f64;
+        let elapsed = heap.saturating_sub(start) as f64 / runway;
+        let (done, expected) = (work_done as f64, self.expected_work as f64);
+        // A worker takes a moment to wake, so the schedule starts a little late.
+        let due = (elapsed - 0.1) / 0.9;
+        if due < 1.0 && (done >= expected * due && done < expected || due < 0.5 && done >= expected)
+        {
+            return 0.0;
+        }
+        // Once the estimate is spent the heap has grown, by an unknown amount.
+        let work_left = (expected - done).max(done / 8.0).max(1024.0);
+        let heap_left = (self.deadline.saturating_sub(heap) as f64).max(runway / 16.0);
+        work_left / heap_left
+    }
+}

@@ -1,0 +1,112 @@
+//! Changes of the state word, and the handshake by which scopes learn of them (rules 4 to 7).
+//!
+//! Every change is a read-modify-write that both acquires and releases, so whoever reads a state
+//! sees all that was done before any earlier change.
+
+use crossbeam_utils::CachePadded;
+
+use super::{Phase, State};
+use crate::sync::{AcqRel, Acquire, AtomicU64, Relaxed, Release, SeqCst, fence};
+
+pub(crate) struct Rounds(CachePadded<AtomicU64>);
+
+impl Rounds {
+    pub fn new() -> Self {
+        Self(CachePadded::new(AtomicU64::new(State::FIRST.0)))
+    }
+
+    #[inline(always)]
+    pub fn load(&self) -> State {
+        State(self.0.load(Acquire))
+    }
+
+    /// The state, for deciding whether to look closer.
+    #[inline(always)]
+    pub fn glance(&self) -> State {
+        State(self.0.load(Relaxed))
+    }
+
+    fn update(&self, mut change: impl FnMut(State) -> Option<State>) -> Result<State, State> {
+        self.0
+            .fetch_update(AcqRel, Acquire, |old| change(State(old)).map(|new| new.0))
+            .map(State)
+            .map_err(State)
+    }
+
+    /// Starts the next round. Only the driver does, once every open scope is in this one.
+    pub fn advance(&self, phase: Phase) {
+        let _ = self.update(|state| Some(state.advanced(phase)));
+    }
+
+    pub fn spoil(&self) {
+        self.0.fetch_or(State::SPOILED, AcqRel);
+    }
+
+    pub fn unspoil(&self) {
+        self.0.fetch_and(!State::SPOILED, AcqRel);
+    }
+
+    /// Sets a flag unless the cycle has ended, in which case it returns the state that says so. The
+    /// caller is in a scope of that cycle, or drives it, so no other can have begun.
+    pub fn flag_if_running(&self, flag: u64) -> Result<State, State> {
+        self.update(|state| (state.phase() != Phase::Off).then(|| state.with(flag)))
+    }
+
+    pub fn close_gate(&self) {
+        self.0.fetch_or(State::GATE, AcqRel);
+    }
+
+    /// Says whether the gate was closed.
+    pub fn open_gate(&self) -> bool {
+        State(self.0.fetch_and(!State::GATE, AcqRel)).has(State::GATE)
+    }
+
+    /// Rule 6: ends the cycle and opens the gate in one step, if marking is `over` in that state.
+    pub fn terminate(&self, over: impl Fn(State) -> bool) -> Result<State, State> {
+        self.update(|state| over(state).then(|| state.advanced(Phase::Off).without(State::GATE)))
+    }
+
+    /// Comes between reading the state and reading any [`Presence`].
+    pub fn begin_census(&self) {
+        // Pairs with the fence in `Presence::enter`: either we see that scope open, or it sees every
+        // change that we know of.
+        fence(SeqCst);
+    }
+}
+
+/// Whether a thread is in a scope, and in which round.
+pub(crate) struct Presence(AtomicU64);
+
+impl Presence {
+    const OUTSIDE: u64 = 0;
+
+    pub fn new() -> Self {
+        Self(AtomicU64::new(Self::OUTSIDE))
+    }
+
+    /// Claims to be in `view`'s round, and returns the state to check that claim against.
+    #[inline(always)]
+    pub fn enter(&self, view: State, rounds: &Rounds) -> State {
+        // A census that reads this, and not the `leave` before it, must still see that scope's work.
+        self.0.store(view.round(), Release);
+        // Pairs with the fence in `begin_census`.
+        fence(SeqCst);
+        rounds.load()
+    }
+
+    /// Rule 11. The round cannot advance while we are behind it, so there is nothing to check.
+    pub fn take_up(&self, state: State) {
+        // Releases the stores that were made with no barrier to those who will scan them.
+        self.0.store(state.round(), Release);
+    }
+
+    #[inline(always)]
+    pub fn leave(&self) {
+        // Releases the scope's marks, spoiling and cursors to the census that finds it ended.
+        self.0.store(Self::OUTSIDE, Release);
+    }
+
+    pub fn round(&self) -> Option<u64> {
+        Some(self.0.load(Acquire)).filter(|&round| round != Self::OUTSIDE)
+    }
+}

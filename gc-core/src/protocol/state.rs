@@ -1,0 +1,106 @@
+//! The heap's state word.
+//!
+//! ```text
+//! | round: 51 | epoch: 8 | incomplete | spoiled | gate | phase: 2 |
+//! ```
+
+use crate::alloc::Sweep;
+use crate::memory::Epoch;
+
+/// Where a heap is in its cycle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Phase {
+    /// No cycle runs, though the last one may still be being swept.
+    Off,
+    /// Waiting for every open scope to turn its barrier on.
+    Prepare,
+    /// Marking from the roots.
+    Mark,
+    /// Waiting for scopes that may hold unmarked objects to end.
+    Close,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct State(pub u64);
+
+impl State {
+    const PHASE: u64 = 0b11;
+    pub const GATE: u64 = 1 << 2;
+    pub const SPOILED: u64 = 1 << 3;
+    pub const INCOMPLETE: u64 = 1 << 4;
+    const EPOCH_SHIFT: u32 = 5;
+    const ROUND_SHIFT: u32 = 13;
+
+    /// Rounds start at 1, so no heap is ever in this state.
+    pub const UNKNOWN: Self = Self(0);
+    pub const FIRST: Self =
+        Self(1 << Self::ROUND_SHIFT | (Epoch::FIRST.0 as u64) << Self::EPOCH_SHIFT);
+
+    #[inline]
+    pub fn phase(self) -> Phase {
+        [Phase::Off, Phase::Prepare, Phase::Mark, Phase::Close][(self.0 & Self::PHASE) as usize]
+    }
+
+    #[inline]
+    pub fn round(self) -> u64 {
+        self.0 >> Self::ROUND_SHIFT
+    }
+
+    /// The running cycle's epoch, or in Off the last one's.
+    #[inline]
+    pub fn epoch(self) -> Epoch {
+        Epoch((self.0 >> Self::EPOCH_SHIFT) as u8)
+    }
+
+    /// The epoch of the last cycle to have ended.
+    #[inline]
+    pub fn finished(self) -> Epoch {
+        if self.phase() == Phase::Off {
+            self.epoch()
+        } else {
+            self.epoch().previous()
+        }
+    }
+
+    #[inline]
+    pub fn has(self, flag: u64) -> bool {
+        self.0 & flag != 0
+    }
+
+    pub fn with(self, flag: u64) -> Self {
+        Self(self.0 | flag)
+    }
+
+    pub fn without(self, flag: u64) -> Self {
+        Self(self.0 & !flag)
+    }
+
+    /// Whether a scope with this view is waited for, now that the heap is in `current`.
+    #[inline]
+    pub fn is_behind(self, current: Self) -> bool {
+        (self.0 ^ current.0) & !(Self::SPOILED | Self::INCOMPLETE) != 0
+    }
+
+    /// The verdict of the cycle that has ended, if the heap is in Off.
+    pub fn sweep(self) -> Option<Sweep> {
+        (self.phase() == Phase::Off).then(|| Sweep {
+            epoch: self.epoch(),
+            complete: !self.has(Self::INCOMPLETE),
+        })
+    }
+
+    /// The next round, in `phase`. Prepare begins a cycle, with a new epoch and a clean record.
+    pub fn advanced(self, phase: Phase) -> Self {
+        let flags = self.0 & (Self::GATE | Self::SPOILED | Self::INCOMPLETE);
+        let (epoch, flags) = match phase {
+            Phase::Prepare => (self.epoch().next(), flags & Self::GATE),
+            _ => (self.epoch(), flags),
+        };
+        Self(
+            (self.round() + 1) << Self::ROUND_SHIFT
+                | u64::from(epoch.0) << Self::EPOCH_SHIFT
+                | flags
+                | phase as u64,
+        )
+    }
+}

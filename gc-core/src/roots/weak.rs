@@ -1,0 +1,206 @@
+//! Weak pointers and cleanups (rule 7).
+//!
+//! A weak pointer is a strong one to a small heap object, its watch, which holds the target without
+//! tracing it. After each cycle, and before anything is swept, the table clears the watches whose
+//! targets were left white. So a watch never outlives its target's slot.
+
+use std::ptr;
+
+use crate::alloc::Sweep;
+use crate::memory::{Epoch, Span};
+use crate::sync::{Acquire, AtomicU8, AtomicUsize, Mutex, Relaxed, Release, sized};
+use crate::trace::{Address, Tracer};
+
+const CLEARED_PER_CALL: usize = sized(256, 1);
+
+pub(crate) type Cleanup = Box<dyn FnOnce() + Send>;
+
+/// The start of a weak pointer's heap object.
+#[repr(C)]
+pub(crate) struct Watch {
+    target: AtomicUsize,
+    /// The latest cycle that the target is known to survive.
+    survives: AtomicU8,
+}
+
+impl Watch {
+    pub fn new(target: Address, survives: Epoch) -> Self {
+        Self {
+            target: AtomicUsize::new(target),
+            survives: AtomicU8::new(survives.0),
+        }
+    }
+
+    /// The target, or `None` once cleared. Relaxed: clearing is ordered before the slot's reuse by
+    /// the locks of the table and the space.
+    #[inline]
+    pub fn target(&self) -> Option<Address> {
+        Some(self.target.load(Relaxed)).filter(|&target| target != 0)
+    }
+
+    /// Whether the target is known to survive this cycle, or the one after.
+    #[inline]
+    pub fn survives(&self, epoch: Epoch) -> bool {
+        // Pairs with `vouch`: the round was spoiled before we act on its word.
+        let known = Epoch(self.survives.load(Acquire));
+        known == epoch || known == epoch.next()
+    }
+
+    pub fn vouch(&self, epoch: Epoch) {
+        self.survives.store(epoch.0, Release);
+    }
+
+    fn clear(&self) {
+        self.survives.store(Epoch::WHITE.0, Relaxed);
+        self.target.store(0, Relaxed);
+    }
+}
+
+enum Entry {
+    Watch(Address),
+    Cleanup(Address, Cleanup),
+}
+
+pub(crate) struct WeakTable(Mutex<Entries>);
+
+struct Entries {
+    finished: Epoch,
+    /// To be judged by the next cycle.
+    current: Vec<Entry>,
+    /// To be judged by the one that has finished.
+    pending: Vec<Entry>,
+}
+
+impl Entries {
+    fn learn(&mut self, finished: Epoch) {
+        if finished == self.finished.next() {
+            self.finished = finished;
+            debug_assert!(
+                self.pending.is_empty(),
+                "a cycle starts only after the sweep"
+            );
+            std::mem::swap(&mut self.current, &mut self.pending);
+        }
+    }
+}
+
+/// # Safety
+///
+/// `address` is listed in the table, whose lock is held, so its object has not been swept.
+unsafe fn watch_at<'a>(address: Address) -> &'a Watch {
+    // SAFETY: the caller's promise.
+    unsafe { &*ptr::with_exposed_provenance(address) }
+}
+
+impl WeakTable {
+    pub fn new() -> Self {
+        Self(Mutex::new(Entries {
+            finished: Epoch::FIRST,
+            current: Vec::new(),
+            pending: Vec::new(),
+        }))
+    }
+
+    /// # Safety
+    ///
+    /// `watch` starts a published heap object, and the barrier has seen its target.
+    pub unsafe fn add_watch(&self, watch: Address, finished: Epoch) {
+        self.add(Entry::Watch(watch), finished);
+    }
+
+    /// # Safety
+    ///
+    /// `target` is in a published heap object that the barrier has seen.
+    pub unsafe fn add_cleanup(&self, target: Address, cleanup: Cleanup, finished: Epoch) {
+        self.add(Entry::Cleanup(target, cleanup), finished);
+    }
+
+    fn add(&self, entry: Entry, finished: Epoch) {
+        let mut entries = self.0.lock();
+        entries.learn(finished);
+        entries.current.push(entry);
+    }
+
+    /// Runs `inspect` while no watch can be cleared, so that no watched target can be swept.
+    pub fn hold<R>(&self, inspect: impl FnOnce() -> R) -> R {
+        let _entries = self.0.lock();
+        inspect()
+    }
+
+    /// Judges a few entries, and says whether there were any. Cleanups that are due go to `due`.
+    ///
+    /// # Safety
+    ///
+    /// The cycle has ended, and nothing is swept until this has returned false.
+    pub unsafe fn clear_some(&self, sweep: Sweep, mut due: impl FnMut(Cleanup)) -> bool {
+        let mut entries = self.0.lock();
+        entries.learn(sweep.epoch);
+        if entries.pending.is_empty() {
+            return false;
+        }
+        // SAFETY: every listed object survived the cycle before, and this one's sweep has not begun.
+        let lives =
+            |address| !sweep.complete || unsafe { Span::is_marked_at(address, sweep.epoch) };
+        for _ in 0..CLEARED_PER_CALL {
+            match entries.pending.pop() {
+                Some(Entry::Watch(address)) if lives(address) => {
+                    // SAFETY: it was listed, and we hold the lock.
+                    let watch = unsafe { watch_at(address) };
+                    if watch.target().is_some_and(lives) {
+                        watch.vouch(sweep.epoch);
+                        entries.current.push(Entry::Watch(address));
+                    } else {
+                        watch.clear();
+                    }
+                }
+                Some(Entry::Watch(_)) => {}
+                Some(Entry::Cleanup(target, cleanup)) if !lives(target) => due(cleanup),
+                Some(entry) => entries.current.push(entry),
+                None => break,
+            }
+        }
+        if entries.pending.is_empty() {
+            let kept = entries.current.len();
+            entries.pending.shrink_to(kept);
+        }
+        true
+    }
+
+    pub fn is_cleared(&self, finished: Epoch) -> bool {
+        let mut entries = self.0.lock();
+        entries.learn(finished);
+        entries.pending.is_empty()
+    }
+
+    /// Reports some weak targets as strong, from entry `from`. Returns where to go on, if anywhere.
+    pub fn trace_targets(&self, from: usize, tracer: &mut Tracer) -> Option<usize> {
+        let entries = self.0.lock();
+        for entry in entries.current.iter().skip(from).take(CLEARED_PER_CALL) {
+            if let &Entry::Watch(address) = entry {
+                // SAFETY: it is listed, and we hold the lock.
+                tracer.edges.extend(unsafe { watch_at(address) }.target());
+            }
+        }
+        Some(from + CLEARED_PER_CALL).filter(|&next| next < entries.current.len())
+    }
+
+    /// Empties the table, for teardown.
+    pub fn take_cleanups(&self) -> Vec<Cleanup> {
+        let mut entries = self.0.lock();
+        let Entries {
+            current, pending, ..
+        } = &mut *entries;
+        let cleanup = |entry| {
+            if let Entry::Cleanup(_, cleanup) = entry {
+                Some(cleanup)
+            } else {
+                None
+            }
+        };
+        pending
+            .drain(..)
+            .chain(current.drain(..))
+            .filter_map(cleanup)
+            .collect()
+    }
+}

@@ -1,0 +1,63 @@
+//! Every atomic, lock and wait of the protocol: the real ones, or loom's.
+//!
+//! Figures that only steer the pacer or feed statistics use [`Gauge`] and [`PlainMutex`], which
+//! loom does not see. Nothing is safe because of them.
+
+#[cfg(loom)]
+mod model;
+#[cfg(not(loom))]
+mod real;
+#[cfg(not(loom))]
+mod value;
+#[cfg(all(not(loom), target_arch = "x86_64"))]
+mod wide;
+
+#[cfg(loom)]
+pub(crate) use model::*;
+pub(crate) use parking_lot::Mutex as PlainMutex;
+#[cfg(not(loom))]
+pub(crate) use real::*;
+pub(crate) use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+#[cfg(not(loom))]
+pub(crate) use value::AtomicValue;
+
+/// A figure that threads share but that orders nothing, so every access is relaxed.
+#[derive(Default)]
+pub(crate) struct Gauge(std::sync::atomic::AtomicU64);
+
+impl Gauge {
+    #[inline]
+    pub fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+
+    #[inline]
+    pub fn set(&self, value: u64) {
+        self.0.store(value, Relaxed);
+    }
+
+    #[inline]
+    pub fn add(&self, amount: u64) {
+        self.0.fetch_add(amount, Relaxed);
+    }
+
+    #[inline]
+    pub fn sub(&self, amount: u64) {
+        self.0.fetch_sub(amount, Relaxed);
+    }
+
+    pub fn raise(&self, floor: u64) {
+        self.0.fetch_max(floor, Relaxed);
+    }
+
+    /// The value of a balance, whose debits may arrive before their credits.
+    #[inline]
+    pub fn balance(&self) -> u64 {
+        self.get().cast_signed().max(0).cast_unsigned()
+    }
+}
+
+/// Picks a size, shrunk under loom so that a few objects reach every path.
+pub(crate) const fn sized(real: usize, model: usize) -> usize {
+    if cfg!(loom) { model } else { real }
+}

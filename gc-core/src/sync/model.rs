@@ -1,0 +1,178 @@
+//! The same primitives on loom. Time stands still, so every bounded wait gives up at once.
+
+use std::cell::UnsafeCell;
+use std::collections::VecDeque;
+use std::mem::MaybeUninit;
+use std::time::Duration;
+
+pub(crate) use loom::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, fence};
+
+use super::{AcqRel, Acquire, Relaxed, Release};
+
+/// loom's macro, taught std's `const` initialisers.
+macro_rules! model_thread_local {
+    ($(static $name:ident: $type:ty = const $value:block;)*) => {
+        loom::thread_local! { $(static $name: $type = $value;)* }
+    };
+}
+pub(crate) use model_thread_local as thread_local;
+
+#[derive(Default)]
+pub(crate) struct Mutex<T>(loom::sync::Mutex<T>);
+
+impl<T> Mutex<T> {
+    pub fn new(value: T) -> Self {
+        Self(loom::sync::Mutex::new(value))
+    }
+
+    pub fn lock(&self) -> loom::sync::MutexGuard<'_, T> {
+        self.0
+            .lock()
+            .expect("a model failed while it held this lock")
+    }
+
+    pub fn try_lock(&self) -> Option<loom::sync::MutexGuard<'_, T>> {
+        self.0.try_lock().ok()
+    }
+}
+
+pub(crate) struct Queue<T>(Mutex<VecDeque<T>>);
+
+impl<T> Default for Queue<T> {
+    fn default() -> Self {
+        Self(Mutex::new(VecDeque::new()))
+    }
+}
+
+impl<T> Queue<T> {
+    pub fn push(&self, item: T) {
+        self.0.lock().push_back(item);
+    }
+
+    pub fn pop(&self) -> Option<T> {
+        self.0.lock().pop_front()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.lock().is_empty()
+    }
+}
+
+pub(crate) struct Clock;
+
+impl Clock {
+    pub fn start() -> Self {
+        Self
+    }
+
+    pub fn now(&self) -> Duration {
+        Duration::ZERO
+    }
+
+    pub fn spin_until(&self, _limit: Duration, mut done: impl FnMut() -> bool) -> bool {
+        done()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Signal {}
+
+impl Signal {
+    pub fn wait(&self, _limit: Duration) {
+        loom::thread::yield_now();
+    }
+
+    pub fn notify(&self) {}
+}
+
+pub(crate) fn wait_briefly(mut done: impl FnMut() -> bool) {
+    while !done() {
+        loom::thread::yield_now();
+    }
+}
+
+pub(crate) struct RawLock(AtomicBool);
+
+impl RawLock {
+    pub fn new() -> Self {
+        Self(AtomicBool::new(false))
+    }
+
+    pub fn lock(&self) {
+        wait_briefly(|| self.try_lock());
+    }
+
+    pub fn try_lock(&self) -> bool {
+        // Pairs with `unlock`, as any lock does.
+        self.0
+            .compare_exchange(false, true, Acquire, Relaxed)
+            .is_ok()
+    }
+
+    /// # Safety
+    ///
+    /// This thread holds the lock.
+    pub unsafe fn unlock(&self) {
+        self.0.swap(false, Release);
+    }
+}
+
+const HISTORY: usize = 24;
+
+/// A value of any size behind one loom atomic, which holds an index into the values written so far.
+pub(crate) struct AtomicValue<T> {
+    current: AtomicUsize,
+    written: std::sync::atomic::AtomicUsize,
+    history: UnsafeCell<[MaybeUninit<T>; HISTORY]>,
+}
+
+// SAFETY: loom runs one thread at a time, and each entry is written once.
+unsafe impl<T: Send> Sync for AtomicValue<T> {}
+
+impl<T: Copy> AtomicValue<T> {
+    pub fn new(value: T) -> Self {
+        let history = UnsafeCell::new([MaybeUninit::new(value); HISTORY]);
+        Self {
+            current: AtomicUsize::new(0),
+            written: 1.into(),
+            history,
+        }
+    }
+
+    pub fn is_lock_free(&self) -> bool {
+        true
+    }
+
+    fn entry(&self, index: usize) -> T {
+        // SAFETY: `new` filled every entry.
+        unsafe { (*self.history.get())[index].assume_init() }
+    }
+
+    fn record(&self, value: T) -> usize {
+        let index = self.written.fetch_add(1, Relaxed);
+        assert!(
+            index < HISTORY,
+            "under loom a cell takes fewer than {HISTORY} writes"
+        );
+        // SAFETY: the index is new, so nothing reads this entry yet.
+        unsafe { (*self.history.get())[index] = MaybeUninit::new(value) };
+        index
+    }
+
+    pub fn load(&self) -> T {
+        self.entry(self.current.load(Acquire))
+    }
+
+    pub fn store(&self, value: T) {
+        self.current.store(self.record(value), Release);
+    }
+
+    pub fn try_update(&self, mut change: impl FnMut(T) -> Option<T>) -> Result<T, T> {
+        self.current
+            .fetch_update(AcqRel, Acquire, |old| {
+                change(self.entry(old)).map(|new| self.record(new))
+            })
+            .map(|old| self.entry(old))
+            .map_err(|old| self.entry(old))
+    }
+}

@@ -1,0 +1,194 @@
+//! Atomic access to any `Copy` value. Loads acquire and stores release, as rule 1 requires.
+//!
+//! A value may have padding, which must not be read as an integer, so words stay `MaybeUninit`.
+//! A cell cannot move while it is shared, so all its users choose the same method from its address.
+
+use std::cell::UnsafeCell;
+use std::mem::{MaybeUninit, transmute_copy};
+
+use atomic_maybe_uninit::AtomicMaybeUninit;
+use crossbeam_utils::CachePadded;
+
+use super::{AcqRel, Acquire, Mutex, Release};
+
+/// A unit that the processor reads and writes whole.
+///
+/// Each method's pointer is valid, aligned to the unit's size, and only ever accessed this way.
+pub(super) trait Unit {
+    type Bits: Copy;
+    unsafe fn load(place: *mut Self::Bits) -> Self::Bits;
+    unsafe fn store(place: *mut Self::Bits, bits: Self::Bits);
+    unsafe fn swap_if(
+        place: *mut Self::Bits,
+        old: Self::Bits,
+        new: Self::Bits,
+    ) -> Result<(), Self::Bits>;
+}
+
+macro_rules! units {
+    ($($int:ty),*) => {$(
+        impl Unit for $int {
+            type Bits = MaybeUninit<$int>;
+
+            #[inline(always)]
+            unsafe fn load(place: *mut Self::Bits) -> Self::Bits {
+                // SAFETY: the trait's contract.
+                unsafe { AtomicMaybeUninit::from_ptr(place) }.load(Acquire)
+            }
+
+            #[inline(always)]
+            unsafe fn store(place: *mut Self::Bits, bits: Self::Bits) {
+                // SAFETY: the trait's contract.
+                unsafe { AtomicMaybeUninit::from_ptr(place) }.store(bits, Release);
+            }
+
+            #[inline(always)]
+            unsafe fn swap_if(place: *mut Self::Bits, old: Self::Bits, new: Self::Bits) -> Result<(), Self::Bits> {
+                // SAFETY: the trait's contract.
+                unsafe { AtomicMaybeUninit::from_ptr(place) }.compare_exchange(old, new, AcqRel, Acquire).map(drop)
+            }
+        }
+    )*};
+}
+units!(u8, u16, u32, u64);
+
+/// Evaluates `$atomic` with `$unit` naming the unit that fits the cell, or `$locked` if none does.
+macro_rules! by_unit {
+    ($cell:ident, $unit:ident => $atomic:expr, $locked:expr) => {
+        match size_of::<T>() {
+            1 => {
+                type $unit = u8;
+                $atomic
+            }
+            2 if $cell.is_aligned() => {
+                type $unit = u16;
+                $atomic
+            }
+            4 if $cell.is_aligned() => {
+                type $unit = u32;
+                $atomic
+            }
+            8 if $cell.is_aligned() => {
+                type $unit = u64;
+                $atomic
+            }
+            #[cfg(target_arch = "x86_64")]
+            16 if $cell.is_aligned() && super::wide::is_supported() => {
+                type $unit = super::wide::Wide;
+                $atomic
+            }
+            _ => $locked,
+        }
+    };
+}
+
+static STRIPES: [CachePadded<Mutex<()>>; 67] = [const { CachePadded::new(Mutex::new(())) }; 67];
+
+#[repr(transparent)]
+pub(crate) struct AtomicValue<T>(UnsafeCell<MaybeUninit<T>>);
+
+// SAFETY: every access is atomic or under the cell's stripe, and values only move between threads.
+unsafe impl<T: Send> Sync for AtomicValue<T> {}
+
+impl<T: Copy> AtomicValue<T> {
+    #[inline]
+    pub fn new(value: T) -> Self {
+        Self(UnsafeCell::new(MaybeUninit::new(value)))
+    }
+
+    #[inline(always)]
+    fn is_aligned(&self) -> bool {
+        align_of::<T>() >= size_of::<T>() || self.0.get().addr().is_multiple_of(size_of::<T>())
+    }
+
+    #[inline]
+    pub fn is_lock_free(&self) -> bool {
+        by_unit!(self, U => size_of::<<U as Unit>::Bits>() == size_of::<T>(), false)
+    }
+
+    #[inline(always)]
+    pub fn load(&self) -> T {
+        // SAFETY: the unit has the size of `T`, and the cell always holds a whole `T`.
+        by_unit!(self, U => unsafe { transmute_copy(&U::load(self.0.get().cast())) }, self.locked(|value| *value))
+    }
+
+    #[inline(always)]
+    pub fn store(&self, new: T) {
+        // SAFETY: the unit has the size of `T`, and admits padding.
+        by_unit!(self, U => unsafe { U::store(self.0.get().cast(), transmute_copy(&new)) }, self.locked(|value| *value = new))
+    }
+
+    /// Replaces the value with what `change` makes of it, unless that is `None`. Returns the old one.
+    #[inline]
+    pub fn try_update(&self, change: impl FnMut(T) -> Option<T>) -> Result<T, T> {
+        // SAFETY: the unit fits the cell.
+        by_unit!(self, U => unsafe { self.update_unit::<U>(change) }, self.update_locked(change))
+    }
+
+    /// # Safety
+    ///
+    /// `U` is the unit that `by_unit` chose.
+    #[inline]
+    unsafe fn update_unit<U: Unit>(&self, mut change: impl FnMut(T) -> Option<T>) -> Result<T, T> {
+        let place = self.0.get().cast();
+        // SAFETY: as in `load` and `store`. A failure returns the bits in memory, padding included.
+        unsafe {
+            let mut bits = U::load(place);
+            loop {
+                let old = transmute_copy(&bits);
+                match U::swap_if(place, bits, transmute_copy(&change(old).ok_or(old)?)) {
+                    Ok(()) => return Ok(old),
+                    Err(found) => bits = found,
+                }
+            }
+        }
+    }
+
+    /// `change` may use other cells on the same stripe, so it runs with the lock released.
+    fn update_locked(&self, mut change: impl FnMut(T) -> Option<T>) -> Result<T, T> {
+        loop {
+            let mut before = Vec::new();
+            let old = self.locked(|value| {
+                before.extend(Self::bytes(value));
+                *value
+            });
+            let new = change(old).ok_or(old)?;
+            if self.locked(|value| {
+                Self::bytes(value)
+                    .eq(before)
+                    .then(|| *value = new)
+                    .is_some()
+            }) {
+                return Ok(old);
+            }
+        }
+    }
+
+    /// The bytes that memory holds for a value, with whatever lies in its padding.
+    fn bytes(value: &mut T) -> impl Iterator<Item = u8> + use<T> {
+        let start = std::ptr::from_mut(value).cast::<MaybeUninit<u8>>();
+        (0..size_of::<T>()).map(move |offset| {
+            // SAFETY: the byte is inside the value, which the caller has locked while it iterates.
+            freeze(unsafe { start.add(offset).read_volatile() })
+        })
+    }
+
+    #[inline(never)]
+    fn locked<R>(&self, access: impl FnOnce(&mut T) -> R) -> R {
+        let _stripe = STRIPES[self.0.get().addr() % STRIPES.len()].lock();
+        // SAFETY: every access to this cell holds the same stripe.
+        access(unsafe { (*self.0.get()).assume_init_mut() })
+    }
+}
+
+/// Whatever a register holds for a byte that may be padding.
+fn freeze(byte: MaybeUninit<u8>) -> u8 {
+    let mut word = MaybeUninit::<usize>::zeroed();
+    let frozen: usize;
+    // SAFETY: the byte lands inside the word, and the empty assembly only hands back its register.
+    unsafe {
+        word.as_mut_ptr().cast::<MaybeUninit<u8>>().write(byte);
+        std::arch::asm!("/* {0} */", inout(reg) word => frozen, options(nomem, nostack, preserves_flags));
+    }
+    frozen.to_ne_bytes()[0]
+}

@@ -1,0 +1,163 @@
+//! What the collector knows of a type. A span holds one type, so objects need no header.
+
+use std::any::{TypeId, type_name};
+use std::mem::needs_drop;
+use std::ops::Range;
+use std::ptr;
+
+use super::{Address, Trace, Tracer};
+
+/// Reports the pointers of the live value at an address.
+pub(crate) type Scan = unsafe fn(Address, &mut Tracer);
+
+pub(crate) struct TypeInfo {
+    pub name: fn() -> &'static str,
+    /// With lifetimes erased. The table's own address identifies nothing: it may be merged or copied.
+    pub id: fn() -> TypeId,
+    pub has_pointers: fn() -> bool,
+    pub scan: Scan,
+    pub drop: Option<unsafe fn(Address)>,
+    pub slice: Option<SliceInfo>,
+}
+
+/// How to scan a slice in pieces. Its length is the first word of the object.
+pub(crate) struct SliceInfo {
+    pub item_size: usize,
+    /// Scans these items, and with the first of them the header.
+    pub scan_piece: unsafe fn(Address, Range<usize>, &mut Tracer),
+}
+
+/// The start of a slice whose length the collector needs. The items follow it.
+#[repr(C)]
+pub(crate) struct SliceHead<H, T> {
+    pub len: usize,
+    pub header: H,
+    pub items: [T; 0],
+}
+
+impl<H, T> SliceHead<H, T> {
+    pub const ITEMS_OFFSET: usize = std::mem::offset_of!(Self, items);
+
+    /// # Safety
+    ///
+    /// `head` starts an object of this layout.
+    #[inline]
+    pub unsafe fn items(head: *mut Self) -> *mut [T] {
+        // SAFETY: the caller's promise. No reference is made, so the whole object stays accessible.
+        unsafe { ptr::slice_from_raw_parts_mut((&raw mut (*head).items).cast(), (*head).len) }
+    }
+}
+
+impl TypeInfo {
+    #[inline(always)]
+    pub fn of<'gc, T: Trace<'gc>>() -> &'static Self {
+        const {
+            &Self {
+                name: type_name::<T>,
+                id: typeid::of::<T>,
+                has_pointers: T::has_pointers,
+                scan: scan::<T>,
+                drop: if needs_drop::<T>() {
+                    Some(destroy::<T>)
+                } else {
+                    None
+                },
+                slice: None,
+            }
+        }
+    }
+
+    /// A slice with no pointers and no destructor, which is stored with no length.
+    #[inline(always)]
+    pub fn of_bare_slice<S: ?Sized>() -> &'static Self {
+        const {
+            &Self {
+                name: type_name::<S>,
+                id: typeid::of::<S>,
+                has_pointers: || false,
+                scan: |_, _| {},
+                drop: None,
+                slice: None,
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn of_slice<'gc, H: Trace<'gc>, T: Trace<'gc>>() -> &'static Self {
+        const {
+            &Self {
+                name: if size_of::<H>() == 0 {
+                    type_name::<[T]>
+                } else {
+                    type_name::<(H, [T])>
+                },
+                id: typeid::of::<SliceHead<H, T>>,
+                has_pointers: || H::has_pointers() || T::has_pointers(),
+                scan: scan_slice::<H, T>,
+                drop: if needs_drop::<H>() || needs_drop::<T>() {
+                    Some(destroy_slice::<H, T>)
+                } else {
+                    None
+                },
+                slice: Some(SliceInfo {
+                    item_size: size_of::<T>(),
+                    scan_piece: scan_piece::<H, T>,
+                }),
+            }
+        }
+    }
+}
+
+/// # Safety
+///
+/// A live `T` is at `address`.
+pub(crate) unsafe fn scan<'gc, T: Trace<'gc>>(address: Address, tracer: &mut Tracer) {
+    // SAFETY: the caller's promise.
+    unsafe { &*ptr::with_exposed_provenance::<T>(address) }.trace(tracer);
+}
+
+unsafe fn destroy<T>(object: Address) {
+    // SAFETY: the sweeper passes each dead `T` once.
+    unsafe { ptr::with_exposed_provenance_mut::<T>(object).drop_in_place() }
+}
+
+unsafe fn scan_slice<'gc, H: Trace<'gc>, T: Trace<'gc>>(object: Address, tracer: &mut Tracer) {
+    // SAFETY: the marker passes a live slice of this type.
+    unsafe { scan_piece::<H, T>(object, 0..slice_len(object), tracer) }
+}
+
+#[inline]
+unsafe fn scan_piece<'gc, H: Trace<'gc>, T: Trace<'gc>>(
+    object: Address,
+    piece: Range<usize>,
+    tracer: &mut Tracer,
+) {
+    let head = ptr::with_exposed_provenance_mut::<SliceHead<H, T>>(object);
+    // SAFETY: the marker passes a live slice of this type.
+    let (header, items) = unsafe { (&(*head).header, &*SliceHead::items(head)) };
+    if piece.start == 0 {
+        header.trace(tracer);
+    }
+    if T::has_pointers() {
+        items[piece].iter().for_each(|item| item.trace(tracer));
+    }
+}
+
+unsafe fn destroy_slice<H, T>(object: Address) {
+    let head = ptr::with_exposed_provenance_mut::<SliceHead<H, T>>(object);
+    // SAFETY: the sweeper passes each dead slice once. The header is a local, so it is dropped even
+    // if an item's destructor panics.
+    unsafe {
+        let _header = (&raw const (*head).header).read();
+        SliceHead::items(head).drop_in_place();
+    }
+}
+
+/// # Safety
+///
+/// `object` starts a live object whose type has a [`SliceInfo`].
+#[inline]
+pub(crate) unsafe fn slice_len(object: Address) -> usize {
+    // SAFETY: the length is the first field of a `repr(C)` head.
+    unsafe { ptr::with_exposed_provenance::<usize>(object).read() }
+}

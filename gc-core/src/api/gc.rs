@@ -29,8 +29,9 @@ impl<'gc, T: ?Sized> Gc<'gc, T> {
     #[inline(always)]
     pub(crate) unsafe fn from_raw(pointer: *const T) -> Self {
         // SAFETY: objects are not at address zero.
+        let pointer = unsafe { NonNull::new_unchecked(pointer.cast_mut()) };
         Self {
-            pointer: unsafe { NonNull::new_unchecked(pointer.cast_mut()) },
+            pointer,
             brand: PhantomData,
         }
     }

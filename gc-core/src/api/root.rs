@@ -138,8 +138,9 @@ impl<S: ?Sized> Root<S> {
     /// `raw` came from [`into_raw`](Self::into_raw) on a `Root<S>`, and is taken back only once.
     pub unsafe fn from_raw(raw: *mut c_void) -> Self {
         // SAFETY: the caller's promise.
+        let handle = Handle(unsafe { NonNull::new_unchecked(raw.cast()) });
         Self {
-            handle: Handle(unsafe { NonNull::new_unchecked(raw.cast()) }),
+            handle,
             of: PhantomData,
         }
     }
@@ -190,8 +191,9 @@ impl<'gc> Mutator<'gc> {
     #[inline]
     pub fn root_as<S: ?Sized + Rebrand>(&self, gc: Gc<'gc, S::At<'gc>>) -> Root<S> {
         // SAFETY: a `Gc` of this brand is live.
+        let handle = unsafe { Handle::new(self, Gc::addr(gc), RawPointer::new(gc.pointer)) };
         Root {
-            handle: unsafe { Handle::new(self, Gc::addr(gc), RawPointer::new(gc.pointer)) },
+            handle,
             of: PhantomData,
         }
     }

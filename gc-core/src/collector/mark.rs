@@ -115,11 +115,8 @@ impl Shared {
         }
         if let Some(object) = marker.tracer.long_slices.pop() {
             // SAFETY: only a live slice's scan reports it as long.
-            return Some(self.scan_piece(
-                object,
-                0..unsafe { slice_len(object) },
-                &mut marker.tracer,
-            ));
+            let len = unsafe { slice_len(object) };
+            return Some(self.scan_piece(object, 0..len, &mut marker.tracer));
         }
         let work = take_shared.then(|| self.grey.queue.pop())??;
         marker.touched = true;
@@ -178,7 +175,7 @@ impl Shared {
         // The oldest edges lead to the most work, but moving the rest down must stay cheap.
         let packet = match edges.len() {
             0 | 1 => return false,
-            len @ ..=PACKET => edges.drain(..len / 2).collect(),
+            len @ 2..=PACKET => edges.drain(..len / 2).collect(),
             len => edges.split_off(len - PACKET / 2),
         };
         self.grey.queue.push(Work::Edges(packet));
@@ -194,7 +191,7 @@ impl Shared {
         let Marker { tracer, grey, .. } = marker;
         match tracer.edges.len() {
             0 => {}
-            ..=PACKET => self.grey.queue.push(Work::Edges(tracer.edges.split_off(0))),
+            1..=PACKET => self.grey.queue.push(Work::Edges(tracer.edges.split_off(0))),
             _ => self
                 .grey
                 .queue

@@ -15,7 +15,7 @@ use crate::trace::{Address, Scan, Tracer, TypeInfo};
 
 /// Larger objects get a span each.
 const LARGEST_SMALL: usize = 32 << 10;
-const MOST_SLOTS: usize = sized(usize::MAX, 3);
+const MOST_SLOTS: usize = sized(1 << 20, 3);
 /// Exact for any offset and slot size whose product is below 2^40.
 const RECIPROCAL_SHIFT: u32 = 40;
 /// Slices in larger slots are scanned in pieces.

@@ -1,0 +1,4 @@
+//! What users can observe, through the public API.
+#![cfg(not(loom))]
+
+mod concurrency;

@@ -1,0 +1,79 @@
+//! Decodes a document again and again, keeps the latest copies, and reads each as it leaves: many
+//! small objects of mixed sizes.
+
+mod generate;
+mod read;
+mod tape;
+
+use std::slice;
+
+use gc_core::{Gc, GcCell, Heap, Mutator, Trace};
+
+pub use tape::{Tape, stack_bytes};
+
+use super::{Job, fold};
+use crate::measure::Meter;
+use tape::Token;
+
+pub const VALUE_BYTES: usize = size_of::<Value<'_>>();
+
+/// Go's `any`: a tag and a pointer to a box. The boxes are kept, so that the objects are the same.
+#[derive(Clone, Copy, Trace)]
+enum Value<'gc> {
+    Null,
+    False,
+    True,
+    Number(Gc<'gc, f64>),
+    Text(Gc<'gc, Gc<'gc, str>>),
+    Array(Gc<'gc, Gc<'gc, [Value<'gc>]>>),
+    /// Keys and values alternate.
+    Object(Gc<'gc, Gc<'gc, [Value<'gc>]>>),
+}
+
+pub fn run(heap: &Heap, job: &Job, meter: &mut Meter<'_>) -> u64 {
+    let kept = heap.enter(|cx| cx.root(cx.alloc_slice_fn(job.size, |_| GcCell::new(Value::Null))));
+    let mut sum = 0;
+    meter.time_each(job.ops, |op| {
+        heap.enter(|cx| {
+            let slot = &kept.get(cx)[op % job.size];
+            sum = fold(sum, digest(slot.get()));
+            slot.set(cx, decode(cx, &job.tape, &mut job.tape.tokens().iter()));
+        });
+    });
+    sum
+}
+
+/// A lower bound on one decoded copy.
+pub fn document_bytes(tape: &Tape) -> usize {
+    tape.tokens().len().saturating_mul(VALUE_BYTES)
+}
+
+fn decode<'gc>(cx: &Mutator<'gc>, tape: &Tape, tokens: &mut slice::Iter<'_, Token>) -> Value<'gc> {
+    let token = *tokens.next().expect("a container's children follow it");
+    let mut children = |len| cx.alloc(cx.alloc_slice_fn(len, |_| decode(cx, tape, tokens)));
+    match token {
+        Token::Null => Value::Null,
+        Token::Bool(false) => Value::False,
+        Token::Bool(true) => Value::True,
+        Token::Number(number) => Value::Number(cx.alloc(number)),
+        Token::Text(span) => Value::Text(cx.alloc(cx.alloc_str(tape.text(span)))),
+        Token::Array(len) => Value::Array(children(len)),
+        Token::Object(len) => Value::Object(children(len)),
+    }
+}
+
+fn digest(value: Value<'_>) -> u64 {
+    let digest_all =
+        |tag, children: &[Value<'_>]| children.iter().map(|child| digest(*child)).fold(tag, fold);
+    match value {
+        Value::Null => 0,
+        Value::False => 1,
+        Value::True => 2,
+        Value::Number(number) => number.to_bits(),
+        Value::Text(text) => {
+            text.bytes().next_back().map_or(3, |last| (text.len() as u64) << 8 | u64::from(last))
+        }
+        Value::Array(children) => digest_all(4, &children),
+        Value::Object(children) => digest_all(5, &children),
+    }
+}

@@ -21,12 +21,14 @@ pub enum Command {
 
 /// The command, or one line on what is wrong with it. A request for help prints it and exits.
 pub fn parse() -> Result<Command, String> {
-    Cli::try_parse().map(|cli| cli.command).map_err(|error| match error.kind() {
-        ErrorKind::DisplayHelp
-        | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
-        | ErrorKind::DisplayVersion => error.exit(),
-        _ => one_line(&error.to_string()),
-    })
+    Cli::try_parse()
+        .map(|cli| cli.command)
+        .map_err(|error| match error.kind() {
+            ErrorKind::DisplayHelp
+            | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
+            | ErrorKind::DisplayVersion => error.exit(),
+            _ => one_line(&error.to_string()),
+        })
 }
 
 /// The cause and any tip from clap's message, without the usage that follows them.

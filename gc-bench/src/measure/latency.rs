@@ -26,7 +26,11 @@ pub struct Meter<'run> {
 
 impl<'run> Meter<'run> {
     pub fn new(clock: &'run Clock, steps: &'run StepCounter) -> Self {
-        Self { clock, steps, ticks: tick_histogram() }
+        Self {
+            clock,
+            steps,
+            ticks: tick_histogram(),
+        }
     }
 
     /// Calls `operation` with each of `0..count`, and counts each call as a step.
@@ -64,7 +68,10 @@ impl Latencies {
         for meter in meters {
             ticks += &meter.ticks;
         }
-        Self { clock: clock.clone(), ticks }
+        Self {
+            clock: clock.clone(),
+            ticks,
+        }
     }
 
     /// At most 1% too high, and zero if nothing was timed.
@@ -83,7 +90,10 @@ impl Latencies {
             .chain(tails.take_while(|tail| *tail >= one_operation))
             .chain([0.0])
             .map(|tail| 1.0 - tail)
-            .map(|quantile| Percentile { quantile, latency_ns: nanos(self.quantile(quantile)) })
+            .map(|quantile| Percentile {
+                quantile,
+                latency_ns: nanos(self.quantile(quantile)),
+            })
             .collect()
     }
 }
@@ -108,20 +118,38 @@ mod tests {
     fn quantiles_cover_all_threads_and_leave_out_set_up() {
         let latencies = latencies(&[&[10, 40], &[30, 20]]);
         let expected = [10, 20, 30, 40].map(Duration::from_nanos);
-        assert_eq!([0.25, 0.5, 0.75, 1.0].map(|fraction| latencies.quantile(fraction)), expected);
+        assert_eq!(
+            [0.25, 0.5, 0.75, 1.0].map(|fraction| latencies.quantile(fraction)),
+            expected
+        );
     }
 
     #[test]
     fn percentiles_rise_from_the_median_to_the_maximum() {
         let percentiles = latencies(&[&Vec::from_iter(1..=200)]).percentiles();
-        assert_eq!(percentiles.first(), Some(&Percentile { quantile: 0.5, latency_ns: 100 }));
-        assert_eq!(percentiles.last(), Some(&Percentile { quantile: 1.0, latency_ns: 200 }));
+        assert_eq!(
+            percentiles.first(),
+            Some(&Percentile {
+                quantile: 0.5,
+                latency_ns: 100
+            })
+        );
+        assert_eq!(
+            percentiles.last(),
+            Some(&Percentile {
+                quantile: 1.0,
+                latency_ns: 200
+            })
+        );
         assert!(percentiles.is_sorted_by(|a, b| a.quantile < b.quantile));
     }
 
     #[test]
     fn no_operations_give_no_percentiles() {
         let latencies = latencies(&[&[]]);
-        assert_eq!((latencies.percentiles(), latencies.quantile(1.0)), (vec![], Duration::ZERO));
+        assert_eq!(
+            (latencies.percentiles(), latencies.quantile(1.0)),
+            (vec![], Duration::ZERO)
+        );
     }
 }

@@ -50,7 +50,8 @@ impl Progress {
     /// Redraws until the channel's sender is dropped, then erases the bar.
     pub fn show_until(&self, finished: Receiver<()>) {
         while finished.recv_timeout(REDRAW) == Err(RecvTimeoutError::Timeout) {
-            self.bar.set_position(self.counters().map(|steps| steps.0.load(Relaxed)).sum());
+            self.bar
+                .set_position(self.counters().map(|steps| steps.0.load(Relaxed)).sum());
         }
         self.bar.finish_and_clear();
     }

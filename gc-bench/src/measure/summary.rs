@@ -21,13 +21,17 @@ impl Display for Summary<'_> {
             ("peak memory", memory(report)),
             ("pauses", pauses(report)),
             ("mutators lost", losses(report)),
-            ("stalls", quantiles(&[("p99", report.stall_p99_us), ("max", report.stall_max_us)])),
+            (
+                "stalls",
+                quantiles(&[("p99", report.stall_p99_us), ("max", report.stall_max_us)]),
+            ),
         ];
         if report.ops > 0 {
             rows.push(("operations", operations(report)));
         }
         rows.push(("checksum", report.checksum.to_string()));
-        rows.iter().try_for_each(|(label, text)| writeln!(f, "{}", Self::row(label, text)))
+        rows.iter()
+            .try_for_each(|(label, text)| writeln!(f, "{}", Self::row(label, text)))
     }
 }
 
@@ -39,22 +43,41 @@ impl Summary<'_> {
 }
 
 fn heading(report: &Report) -> String {
-    let Report { workload, size, threads, collector, gogc, .. } = report;
-    let ops = if report.ops > 0 { format!(", ops {}", report.ops) } else { String::new() };
-    let limit = report.memory_limit_bytes.map(|bytes| format!(", limit {}", HumanBytes(bytes)));
+    let Report {
+        workload,
+        size,
+        threads,
+        collector,
+        gogc,
+        ..
+    } = report;
+    let ops = if report.ops > 0 {
+        format!(", ops {}", report.ops)
+    } else {
+        String::new()
+    };
+    let limit = report
+        .memory_limit_bytes
+        .map(|bytes| format!(", limit {}", HumanBytes(bytes)));
     let limit = limit.unwrap_or_default();
     format!("{workload}: size {size}{ops}, threads {threads}, {collector}, GOGC={gogc}{limit}")
 }
 
 fn time(report: &Report) -> String {
     let (wall, cpu) = (seconds(report.wall_s), seconds(report.collector_cpu_s));
-    format!("{wall}, with {} cycles that took {cpu} of CPU", HumanCount(report.cycles))
+    format!(
+        "{wall}, with {} cycles that took {cpu} of CPU",
+        HumanCount(report.cycles)
+    )
 }
 
 fn throughput(report: &Report) -> String {
     let rate = |total: f64| (total / report.wall_s) as u64;
     let objects = HumanCount(rate(report.allocations as f64));
-    let allocation = format!("{objects} objects/s, {}/s", HumanBytes(rate(report.allocated_bytes as f64)));
+    let allocation = format!(
+        "{objects} objects/s, {}/s",
+        HumanBytes(rate(report.allocated_bytes as f64))
+    );
     match report.ops as f64 * report.threads as f64 {
         0.0 => allocation,
         ops => format!("{} operations/s, {allocation}", HumanCount(rate(ops))),
@@ -71,8 +94,12 @@ fn allocated(report: &Report) -> String {
 }
 
 fn memory(report: &Report) -> String {
-    let [live, heap, resident] =
-        [report.peak_live_bytes, report.peak_heap_bytes, report.peak_resident_bytes].map(HumanBytes);
+    let [live, heap, resident] = [
+        report.peak_live_bytes,
+        report.peak_heap_bytes,
+        report.peak_resident_bytes,
+    ]
+    .map(HumanBytes);
     format!("{live} live, {heap} heap, {resident} resident")
 }
 
@@ -82,14 +109,25 @@ fn pauses(report: &Report) -> String {
         ("p99", report.pause_p99_us),
         ("max", report.pause_max_us),
     ]);
-    format!("{lengths} ({} pauses, {} in all)", HumanCount(report.pauses), seconds(report.pause_total_s))
+    format!(
+        "{lengths} ({} pauses, {} in all)",
+        HumanCount(report.pauses),
+        seconds(report.pause_total_s)
+    )
 }
 
 fn losses(report: &Report) -> String {
-    let losses = [report.assist_s, report.sweep_s, report.throttle_s, report.gate_s];
+    let losses = [
+        report.assist_s,
+        report.sweep_s,
+        report.throttle_s,
+        report.gate_s,
+    ];
     let percent = 100.0 * losses.iter().sum::<f64>() / (report.wall_s * report.threads as f64);
     let [assist, sweep, throttle, gate] = losses.map(seconds);
-    format!("{percent:.1}%: {assist} assisting, {sweep} sweeping, {throttle} throttled, {gate} paused")
+    format!(
+        "{percent:.1}%: {assist} assisting, {sweep} sweeping, {throttle} throttled, {gate} paused"
+    )
 }
 
 fn operations(report: &Report) -> String {
@@ -102,7 +140,9 @@ fn operations(report: &Report) -> String {
 }
 
 fn quantiles(micros: &[(&str, f64)]) -> String {
-    let parts = micros.iter().map(|(name, micros)| format!("{name} {}", seconds(micros / 1e6)));
+    let parts = micros
+        .iter()
+        .map(|(name, micros)| format!("{name} {}", seconds(micros / 1e6)));
     parts.collect::<Vec<_>>().join(", ")
 }
 

@@ -88,7 +88,11 @@ fn thread_count(least: u64) -> RangedU64ValueParser<usize> {
 
 /// A value's name on the command line.
 pub fn name_of(value: impl ValueEnum) -> String {
-    value.to_possible_value().expect("no variant is skipped").get_name().to_owned()
+    value
+        .to_possible_value()
+        .expect("no variant is skipped")
+        .get_name()
+        .to_owned()
 }
 
 impl RunArgs {

@@ -14,7 +14,11 @@ pub fn can_write(output: &Path, input: Option<&Path>) -> Result<()> {
     let name = output.display();
     ensure!(!output.is_dir(), "cannot write {name}: it is a folder");
     if let Some(folder) = output.parent().filter(|folder| *folder != Path::new("")) {
-        ensure!(folder.is_dir(), "cannot write {name}: there is no folder {}", folder.display());
+        ensure!(
+            folder.is_dir(),
+            "cannot write {name}: there is no folder {}",
+            folder.display()
+        );
     }
     if let (Ok(output), Some(Ok(input))) = (output.canonicalize(), input.map(Path::canonicalize)) {
         ensure!(output != input, "cannot write {name}: it is the input");
@@ -34,15 +38,15 @@ pub fn note_unused_flags(args: &RunArgs) {
 
 /// Refuses a job whose live data alone is more than the machine has.
 pub fn fits_in_memory(job: &Job, threads: usize) -> Result<()> {
-    if !sysinfo::IS_SUPPORTED_SYSTEM {
+    // A system that cannot say what it has gets no check.
+    let Ok(mut system) = System::new() else {
         return Ok(());
-    }
-    let mut system = System::new();
+    };
     system.refresh_memory();
     let memory = system.total_memory() + system.total_swap();
     let live = job.least_live_bytes().saturating_mul(threads as u64);
     ensure!(
-        live <= memory,
+        memory == 0 || live <= memory,
         "--size {} with --threads {threads} keeps at least {} alive, and this machine has {}",
         job.size,
         HumanBytes(live),

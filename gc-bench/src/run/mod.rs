@@ -76,7 +76,10 @@ fn measure(args: &RunArgs, job: &Job, builder: HeapBuilder) -> Result<Recording>
 
     let stats = heap.stats();
     heap.flush_reports();
-    let cycles: Vec<_> = cycles.try_iter().filter(|cycle| cycle.number <= stats.cycles).collect();
+    let cycles: Vec<_> = cycles
+        .try_iter()
+        .filter(|cycle| cycle.number <= stats.cycles)
+        .collect();
     let report = Report {
         workload: name_of(job.workload),
         checksum: outcome.checksum,
@@ -86,7 +89,11 @@ fn measure(args: &RunArgs, job: &Job, builder: HeapBuilder) -> Result<Recording>
         collector: name_of(args.heap.collector),
         ..Report::measured(outcome.wall, &stats, &cycles, &outcome.latencies)
     };
-    Ok(Recording { report, cycles, op_latency: outcome.latencies.percentiles() })
+    Ok(Recording {
+        report,
+        cycles,
+        op_latency: outcome.latencies.percentiles(),
+    })
 }
 
 fn save(recording: &Recording, path: &Path) -> io::Result<()> {

@@ -21,9 +21,12 @@ pub struct Outcome {
 /// Runs `job` on each of `threads` threads, with the seeds 1, 2, 3 and so on.
 pub fn run_all(job: &Job, heap: &Heap, clock: &Clock, threads: usize) -> Result<Outcome> {
     let progress = Progress::new(threads, job.steps());
-    let mut meters: Vec<_> = progress.counters().map(|steps| Meter::new(clock, steps)).collect();
+    let mut meters: Vec<_> = progress
+        .counters()
+        .map(|steps| Meter::new(clock, steps))
+        .collect();
     // Threads wait for this, so that none works on if another cannot be started.
-    let all_started = OnceLock::new();
+    let all_started = OnceLock::<bool>::new();
 
     let (checksum, wall) = thread::scope(|scope| {
         let (_running, finished) = mpsc::channel();
@@ -44,10 +47,14 @@ pub fn run_all(job: &Job, heap: &Heap, clock: &Clock, threads: usize) -> Result<
                 .with_context(|| format!("cannot start thread {seed} of {threads}"))
         });
         let mutators: Result<Vec<_>> = mutators.collect();
-        let _: &bool = all_started.get_or_init(|| mutators.is_ok());
+        all_started.get_or_init(|| mutators.is_ok());
         anyhow::Ok((sum_checksums(mutators?)?, start.elapsed()))
     })?;
-    Ok(Outcome { checksum, wall, latencies: Latencies::merge(clock, &meters) })
+    Ok(Outcome {
+        checksum,
+        wall,
+        latencies: Latencies::merge(clock, &meters),
+    })
 }
 
 fn sum_checksums(mutators: Vec<ScopedJoinHandle<'_, Option<u64>>>) -> Result<u64> {
@@ -55,6 +62,8 @@ fn sum_checksums(mutators: Vec<ScopedJoinHandle<'_, Option<u64>>>) -> Result<u64
     let checksums: Vec<_> = mutators.into_iter().map(ScopedJoinHandle::join).collect();
     checksums
         .into_iter()
-        .try_fold(0, |sum: u64, checksum| Some(sum.wrapping_add(checksum.ok()??)))
+        .try_fold(0, |sum: u64, checksum| {
+            Some(sum.wrapping_add(checksum.ok()??))
+        })
         .ok_or_else(|| anyhow!("a thread of the workload failed"))
 }

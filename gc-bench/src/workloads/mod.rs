@@ -37,7 +37,12 @@ pub struct Job {
 
 impl Job {
     /// Fills in the workload's defaults.
-    pub fn new(workload: Workload, size: Option<usize>, ops: Option<usize>, tape: Tape) -> Result<Self> {
+    pub fn new(
+        workload: Workload,
+        size: Option<usize>,
+        ops: Option<usize>,
+        tape: Tape,
+    ) -> Result<Self> {
         let (size, ops) = match workload {
             Workload::Trees => (size.unwrap_or(20), 0),
             Workload::Splay => (size.unwrap_or(8_000), ops.unwrap_or(300_000)),
@@ -50,7 +55,12 @@ impl Job {
             "--size {size} is too large: for trees it is a depth, of at most {}",
             trees::MAX_DEPTH,
         );
-        Ok(Self { workload, size, ops, tape })
+        Ok(Self {
+            workload,
+            size,
+            ops,
+            tape,
+        })
     }
 
     /// Runs on this thread, and returns a checksum of what was read back from the heap.
@@ -67,7 +77,9 @@ impl Job {
     pub fn steps(&self) -> u64 {
         match self.workload {
             Workload::Trees => trees::steps(self.size),
-            Workload::Splay => (self.size as u64).saturating_mul(2).saturating_add(self.ops as u64),
+            Workload::Splay => (self.size as u64)
+                .saturating_mul(2)
+                .saturating_add(self.ops as u64),
             Workload::Window | Workload::Json => self.ops as u64,
         }
     }
@@ -75,7 +87,9 @@ impl Job {
     /// A lower bound on what one thread keeps alive at its peak.
     pub fn least_live_bytes(&self) -> u64 {
         let each = |count: usize, bytes: usize| (count as u64).saturating_mul(bytes as u64);
-        let ring = |slot, entry| each(self.size, slot).saturating_add(each(self.size.min(self.ops), entry));
+        let ring = |slot, entry| {
+            each(self.size, slot).saturating_add(each(self.size.min(self.ops), entry))
+        };
         match self.workload {
             Workload::Trees => trees::peak_bytes(self.size),
             Workload::Splay => each(self.size, splay::PAYLOAD_BYTES),

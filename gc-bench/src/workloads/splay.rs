@@ -42,7 +42,11 @@ struct Leaf<'gc> {
 }
 
 pub fn run(heap: &Heap, job: &Job, seed: u64, meter: &mut Meter<'_>) -> u64 {
-    let tree = heap.enter(|cx| cx.root(cx.alloc(SplayTree { root: Link::new(None) })));
+    let tree = heap.enter(|cx| {
+        cx.root(cx.alloc(SplayTree {
+            root: Link::new(None),
+        }))
+    });
     let mut keys = SplitMix(seed);
     let mut text = String::new();
     for _ in 0..job.size {
@@ -83,13 +87,21 @@ impl<'gc> SplayTree<'gc> {
             Some(near) => (detach(&near.left), Some(near)),
             None => (None, None),
         };
-        let node = Node { key, payload, left: Link::new(left), right: Link::new(right) };
+        let node = Node {
+            key,
+            payload,
+            left: Link::new(left),
+            right: Link::new(right),
+        };
         self.root.set(cx, Some(cx.alloc(node)));
     }
 
     /// Removes the root's predecessor, or the root if it has none, and returns its key.
     fn evict(&self, cx: &Mutator<'gc>) -> u64 {
-        let root = self.root.get().expect("an insertion comes before each eviction");
+        let root = self
+            .root
+            .get()
+            .expect("an insertion comes before each eviction");
         let Some(smaller) = root.left.get() else {
             self.root.set(cx, root.right.get());
             return root.key;
@@ -140,9 +152,15 @@ fn splay<'gc>(cx: &Mutator<'gc>, mut at: Gc<'gc, Node<'gc>>, key: u64) -> Gc<'gc
 
 fn new_payload<'gc>(cx: &Mutator<'gc>, depth: u32, text: &str) -> GcAny<'gc> {
     if depth == 0 {
-        return cx.alloc_any(Leaf { numbers: cx.alloc(NUMBERS), text: cx.alloc_str(text) });
+        return cx.alloc_any(Leaf {
+            numbers: cx.alloc(NUMBERS),
+            text: cx.alloc_str(text),
+        });
     }
-    let (left, right) = (new_payload(cx, depth - 1, text), new_payload(cx, depth - 1, text));
+    let (left, right) = (
+        new_payload(cx, depth - 1, text),
+        new_payload(cx, depth - 1, text),
+    );
     cx.alloc_any(Branch { left, right })
 }
 
@@ -150,6 +168,8 @@ fn weigh<'gc>(payload: GcAny<'gc>) -> u64 {
     if let Some(branch) = payload.downcast::<Branch<'gc>>() {
         return weigh(branch.left) + weigh(branch.right);
     }
-    let leaf = payload.downcast::<Leaf<'gc>>().expect("a payload is a branch or a leaf");
+    let leaf = payload
+        .downcast::<Leaf<'gc>>()
+        .expect("a payload is a branch or a leaf");
     leaf.numbers[9] + leaf.text.len() as u64 + u64::from(leaf.text.as_bytes()[4])
 }

@@ -16,10 +16,16 @@ struct Tree<'gc> {
 impl<'gc> Tree<'gc> {
     fn grow(cx: &Mutator<'gc>, depth: usize) -> Gc<'gc, Self> {
         if depth == 0 {
-            return cx.alloc(Tree { left: None, right: None });
+            return cx.alloc(Tree {
+                left: None,
+                right: None,
+            });
         }
         let (left, right) = (Self::grow(cx, depth - 1), Self::grow(cx, depth - 1));
-        cx.alloc(Tree { left: Some(left), right: Some(right) })
+        cx.alloc(Tree {
+            left: Some(left),
+            right: Some(right),
+        })
     }
 
     fn count(&self) -> u64 {
@@ -48,7 +54,9 @@ pub fn run(heap: &Heap, max_depth: usize, meter: &Meter<'_>) -> u64 {
 
 /// Each depth, and how many trees of it are built. All batches have about as many nodes.
 fn batches(max_depth: usize) -> impl Iterator<Item = (usize, u64)> {
-    (4..=max_depth).step_by(4).map(move |depth| (depth, 1 << (max_depth - depth + 4)))
+    (4..=max_depth)
+        .step_by(4)
+        .map(move |depth| (depth, 1 << (max_depth - depth + 4)))
 }
 
 fn nodes(depth: usize) -> u64 {
@@ -57,7 +65,9 @@ fn nodes(depth: usize) -> u64 {
 
 /// A step is a node of a short-lived tree.
 pub fn steps(max_depth: usize) -> u64 {
-    let batched: u64 = batches(max_depth).map(|(depth, trees)| trees * nodes(depth)).sum();
+    let batched: u64 = batches(max_depth)
+        .map(|(depth, trees)| trees * nodes(depth))
+        .sum();
     nodes(max_depth + 1) + batched
 }
 

@@ -14,7 +14,10 @@ const NAME_LETTERS: &str = "abcdefghijklmnopqrstuvwxyz_0123456789.abcdefghijklmn
 impl Tape {
     /// The same document every time.
     pub fn generate() -> Self {
-        let mut generator = Generator { tape: Self::default(), random: SplitMix(0) };
+        let mut generator = Generator {
+            tape: Self::default(),
+            random: SplitMix(0),
+        };
         generator.entry(ENTRIES - 1);
         generator.tape
     }
@@ -73,7 +76,12 @@ mod tests {
     #[test]
     fn the_document_is_a_deep_tree_of_mostly_files() {
         let tape = Tape::generate();
-        let count = |wanted| tape.tokens().iter().filter(|token| **token == wanted).count() as u64;
+        let count = |wanted| {
+            tape.tokens()
+                .iter()
+                .filter(|token| **token == wanted)
+                .count() as u64
+        };
         assert_eq!(count(Token::Object(14)), ENTRIES);
         assert!(count(Token::Array(0)) > ENTRIES * 9 / 10);
         assert!((16..64).contains(&tape.depth()), "{}", tape.depth());

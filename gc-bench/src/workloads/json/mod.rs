@@ -17,18 +17,31 @@ use tape::Token;
 
 pub const VALUE_BYTES: usize = size_of::<Value<'_>>();
 
-/// Go's `any`: a tag and a pointer to a box. The boxes are kept, so that the objects are the same.
+/// Go's `any`: a tag and a pointer to a box.
+///
+/// The boxes are kept, so that the objects are the same. Go allocates nothing for zero, for an empty
+/// string, or for the contents of an empty container or a one-byte string, so neither does this.
 #[derive(Clone, Copy, Trace)]
 enum Value<'gc> {
     Null,
     False,
     True,
+    Zero,
     Number(Gc<'gc, f64>),
-    Text(Gc<'gc, Gc<'gc, str>>),
-    Array(Gc<'gc, Gc<'gc, [Value<'gc>]>>),
+    EmptyText,
+    Text(Gc<'gc, Text<'gc>>),
+    Array(Gc<'gc, Children<'gc>>),
     /// Keys and values alternate.
-    Object(Gc<'gc, Gc<'gc, [Value<'gc>]>>),
+    Object(Gc<'gc, Children<'gc>>),
 }
+
+#[derive(Trace)]
+enum Text<'gc> {
+    Byte(u8),
+    Longer(Gc<'gc, str>),
+}
+
+type Children<'gc> = Option<Gc<'gc, [Value<'gc>]>>;
 
 pub fn run(heap: &Heap, job: &Job, meter: &mut Meter<'_>) -> u64 {
     let kept = heap.enter(|cx| cx.root(cx.alloc_slice_fn(job.size, |_| GcCell::new(Value::Null))));
@@ -50,30 +63,49 @@ pub fn document_bytes(tape: &Tape) -> usize {
 
 fn decode<'gc>(cx: &Mutator<'gc>, tape: &Tape, tokens: &mut slice::Iter<'_, Token>) -> Value<'gc> {
     let token = *tokens.next().expect("a container's children follow it");
-    let mut children = |len| cx.alloc(cx.alloc_slice_fn(len, |_| decode(cx, tape, tokens)));
+    let mut children =
+        |len| cx.alloc((len > 0).then(|| cx.alloc_slice_fn(len, |_| decode(cx, tape, tokens))));
     match token {
         Token::Null => Value::Null,
         Token::Bool(false) => Value::False,
         Token::Bool(true) => Value::True,
+        Token::Number(number) if number.to_bits() == 0 => Value::Zero,
         Token::Number(number) => Value::Number(cx.alloc(number)),
-        Token::Text(span) => Value::Text(cx.alloc(cx.alloc_str(tape.text(span)))),
+        Token::Text(span) => decode_text(cx, tape.text(span)),
         Token::Array(len) => Value::Array(children(len)),
         Token::Object(len) => Value::Object(children(len)),
     }
 }
 
+fn decode_text<'gc>(cx: &Mutator<'gc>, text: &str) -> Value<'gc> {
+    Value::Text(cx.alloc(match *text.as_bytes() {
+        [] => return Value::EmptyText,
+        [byte] => Text::Byte(byte),
+        _ => Text::Longer(cx.alloc_str(text)),
+    }))
+}
+
 fn digest(value: Value<'_>) -> u64 {
-    let digest_all =
-        |tag, children: &[Value<'_>]| children.iter().map(|child| digest(*child)).fold(tag, fold);
+    let digest_text = |bytes: &[u8]| (bytes.len() as u64) << 8 | u64::from(bytes[bytes.len() - 1]);
+    let digest_all = |tag, children: Children<'_>| {
+        children
+            .as_deref()
+            .unwrap_or_default()
+            .iter()
+            .map(|child| digest(*child))
+            .fold(tag, fold)
+    };
     match value {
-        Value::Null => 0,
+        Value::Null | Value::Zero => 0,
         Value::False => 1,
         Value::True => 2,
         Value::Number(number) => number.to_bits(),
-        Value::Text(text) => {
-            text.bytes().next_back().map_or(3, |last| (text.len() as u64) << 8 | u64::from(last))
-        }
-        Value::Array(children) => digest_all(4, &children),
-        Value::Object(children) => digest_all(5, &children),
+        Value::EmptyText => 3,
+        Value::Text(text) => match *text {
+            Text::Byte(byte) => digest_text(&[byte]),
+            Text::Longer(text) => digest_text(text.as_bytes()),
+        },
+        Value::Array(children) => digest_all(4, *children),
+        Value::Object(children) => digest_all(5, *children),
     }
 }

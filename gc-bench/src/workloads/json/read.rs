@@ -22,7 +22,10 @@ impl Tape {
         // The parser recurses, and the main thread's stack may be too small for `MAX_DEPTH`.
         thread::scope(|scope| {
             let reader = thread::Builder::new().stack_size(stack_bytes(MAX_DEPTH));
-            reader.spawn_scoped(scope, || read_file(path))?.join().expect("reading does not panic")
+            reader
+                .spawn_scoped(scope, || read_file(path))?
+                .join()
+                .expect("reading does not panic")
         })
         .with_context(|| format!("cannot read {}", path.display()))
     }
@@ -40,7 +43,10 @@ fn read_file(path: &Path) -> Result<Tape> {
 }
 
 fn parse(bytes: impl Read) -> serde_json::Result<Tape> {
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+    let text = DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes);
     let mut parser = serde_json::Deserializer::from_reader(BufReader::new(text));
     parser.disable_recursion_limit();
     let mut tape = Tape::default();
@@ -66,7 +72,9 @@ impl Appender<'_> {
     ) -> Result<(), E> {
         self.0.open(kind);
         if self.0.depth() > MAX_DEPTH {
-            return Err(E::custom(format_args!("nesting is over the limit of {MAX_DEPTH} levels")));
+            return Err(E::custom(format_args!(
+                "nesting is over the limit of {MAX_DEPTH} levels"
+            )));
         }
         while next_child(self.0)?.is_some() {}
         self.0.close();
@@ -116,13 +124,16 @@ impl<'de> Visitor<'de> for Appender<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut elements: A) -> Result<(), A::Error> {
-        self.container(Token::Array, |tape| elements.next_element_seed(Appender(tape)))
+        self.container(Token::Array, |tape| {
+            elements.next_element_seed(Appender(tape))
+        })
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
         self.container(Token::Object, |tape| {
             let key = members.next_key_seed(Appender(tape))?;
-            key.map(|()| members.next_value_seed(Appender(tape))).transpose()
+            key.map(|()| members.next_value_seed(Appender(tape)))
+                .transpose()
         })
     }
 }
@@ -139,7 +150,10 @@ mod tests {
             other => format!("{other:?}"),
         };
         let tokens: Vec<_> = tape.tokens().iter().map(describe).collect();
-        assert_eq!(tokens.join(" "), "Object(6) b Array(2) Bool(true) Null a é b Object(0)");
+        assert_eq!(
+            tokens.join(" "),
+            "Object(6) b Array(2) Bool(true) Null a é b Object(0)"
+        );
     }
 
     #[test]
@@ -155,8 +169,14 @@ mod tests {
             "1e-400",
         ] {
             let tape = parse(text.as_bytes()).unwrap();
-            let [Token::Number(number)] = tape.tokens() else { panic!("{tape:?}") };
-            assert_eq!(number.to_bits(), text.parse::<f64>().unwrap().to_bits(), "{text}");
+            let [Token::Number(number)] = tape.tokens() else {
+                panic!("{tape:?}")
+            };
+            assert_eq!(
+                number.to_bits(),
+                text.parse::<f64>().unwrap().to_bits(),
+                "{text}"
+            );
         }
     }
 }

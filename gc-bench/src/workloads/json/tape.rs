@@ -62,7 +62,10 @@ impl Tape {
         let offset = |text: &str| u32::try_from(text.len()).expect("a file's size is limited");
         let start = offset(&self.text);
         self.text.push_str(text);
-        self.push(Token::Text(Span { start, end: offset(&self.text) }));
+        self.push(Token::Text(Span {
+            start,
+            end: offset(&self.text),
+        }));
     }
 
     /// Appends a container, such as `Token::Array`, which takes what is pushed until it is closed.

@@ -1,5 +1,6 @@
 //! The flags of `run`.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::builder::RangedU64ValueParser;
@@ -7,8 +8,6 @@ use clap::{Args, ValueEnum};
 use gc_core::{Collector, ConfigError, Gogc, Heap, HeapBuilder};
 
 use crate::workloads::Workload;
-
-const MAX_THREADS: u64 = 4096;
 
 #[derive(Args)]
 #[command(
@@ -28,7 +27,7 @@ pub struct RunArgs {
     pub ops: Option<usize>,
 
     /// Threads that each run the whole workload, on one heap
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = thread_count(1))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = count(1..=4096))]
     pub threads: usize,
 
     /// The document that json decodes [default: a generated one]
@@ -62,7 +61,7 @@ pub struct HeapArgs {
     pub collector: CollectorName,
 
     /// Background marking threads. With 0, mutators do all the work [default: follow the cores]
-    #[arg(long, value_name = "N", value_parser = thread_count(0))]
+    #[arg(long, value_name = "N", value_parser = count(0..=1024))]
     workers: Option<usize>,
 
     /// Leave all garbage to cycles, even that of a scope from which nothing escaped
@@ -82,8 +81,8 @@ pub enum CollectorName {
     Stw,
 }
 
-fn thread_count(least: u64) -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(least..=MAX_THREADS)
+fn count(range: RangeInclusive<u64>) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(range)
 }
 
 /// A value's name on the command line.

@@ -3,6 +3,9 @@
 use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 
+use crate::compare::CompareArgs;
+use crate::gctrace::PlotArgs;
+use crate::report::ReportArgs;
 use crate::run::RunArgs;
 
 /// Runs workloads on gc-core, and plots what the collector did.
@@ -17,6 +20,15 @@ struct Cli {
 pub enum Command {
     /// Runs one workload, and reports its throughput, memory and pauses
     Run(RunArgs),
+    /// Draws pauses, heap and CPU over time from the gctrace logs of Rust or Go programs
+    Plot(PlotArgs),
+    /// Measures the collector, and writes a page of figures
+    Report(ReportArgs),
+    /// Runs the workloads beside Go, Java and the Rust alternatives
+    Compare(CompareArgs),
+    /// Runs trees or splay on Arc, gc-arena or dumpster
+    #[cfg(feature = "rivals")]
+    Rival(crate::rivals::RivalArgs),
 }
 
 /// The command, or one line on what is wrong with it. A request for help prints it and exits.

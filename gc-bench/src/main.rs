@@ -2,9 +2,17 @@
 
 #![forbid(unsafe_code)]
 
+mod child;
 mod cli;
+mod compare;
+mod gctrace;
 mod measure;
+mod plot;
+mod report;
+#[cfg(feature = "rivals")]
+mod rivals;
 mod run;
+mod status;
 mod workloads;
 
 use std::process::ExitCode;
@@ -21,6 +29,11 @@ fn main() -> ExitCode {
     };
     let outcome = match command {
         Command::Run(args) => run::run(&args),
+        Command::Plot(args) => gctrace::plot(&args),
+        Command::Report(args) => report::report(&args),
+        Command::Compare(args) => compare::compare(&args),
+        #[cfg(feature = "rivals")]
+        Command::Rival(args) => rivals::run(&args),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

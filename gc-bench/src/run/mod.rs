@@ -12,12 +12,11 @@ use std::sync::mpsc;
 use anyhow::{Context, Result};
 use gc_core::HeapBuilder;
 
-pub use args::RunArgs;
+pub use args::{RunArgs, name_of};
 
 use crate::measure::recording::Cycle;
 use crate::measure::{Recording, Report, Summary};
 use crate::workloads::{Job, Tape, Workload};
-use args::name_of;
 
 pub fn run(args: &RunArgs) -> Result<()> {
     let builder = args.heap.builder()?.record_activity(args.record.is_some());
@@ -46,7 +45,7 @@ pub fn run(args: &RunArgs) -> Result<()> {
         announce("recording", path)?;
     }
     if let Some(path) = &plot {
-        //PLOT crate::plot::pauses_over_time(&recording, path)?;
+        crate::plot::pauses_over_time(&recording, path)?;
         announce("plot", path)?;
     }
     Ok(())

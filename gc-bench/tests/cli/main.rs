@@ -1,9 +1,12 @@
-//! `gc-bench run`, as a user runs it.
+//! `gc-bench`, as a user runs it.
 
 mod checksums;
+mod compare;
 mod documents;
 mod errors;
 mod outputs;
+mod plot;
+mod report;
 
 use std::fs;
 use std::process::{Command, Output};

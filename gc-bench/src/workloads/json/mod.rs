@@ -4,6 +4,7 @@
 mod generate;
 mod read;
 mod tape;
+mod write;
 
 use std::slice;
 

@@ -1,0 +1,166 @@
+//! The contenders that could be built, run in turns.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+use super::JobArgs;
+use super::contenders::{Contender, Peer};
+use super::figures::{self, Comparison, Measurement, Row};
+use crate::child;
+use crate::plot::{Section, save};
+use crate::run::name_of;
+use crate::status::Status;
+use crate::workloads::{Tape, Workload};
+
+/// The programs that take part, and their results so far.
+pub struct Field<'a> {
+    /// Rounds of turns for each workload.
+    pub runs: u16,
+    /// The document for `json`, in place of the generated one.
+    pub input: Option<PathBuf>,
+    /// Whether `GOGC` and its kin reach the programs.
+    pub inherit_settings: bool,
+    status: &'a Status,
+    folder: TempDir,
+    contenders: Vec<Contender>,
+    skipped: Vec<String>,
+    jobs: Vec<String>,
+    comparisons: Vec<Comparison>,
+}
+
+impl<'a> Field<'a> {
+    /// Builds those of `peers` that this machine can.
+    pub fn build(peers: &[Peer], runs: u16, status: &'a Status) -> Result<Self> {
+        let folder = TempDir::new().context("cannot create a temporary folder")?;
+        let (mut contenders, mut skipped) = (vec![Contender::ours()], Vec::new());
+        // In this order, since Go's peak memory sets Java's heap.
+        for peer in Peer::ALL.into_iter().filter(|peer| peers.contains(peer)) {
+            status.step(format!("preparing the {} peers", name_of(peer)));
+            match peer.build(folder.path()) {
+                Ok(built) => contenders.extend(built),
+                Err(reason) => skipped.push(format!("Skipped {reason:#}.")),
+            }
+        }
+        Ok(Self {
+            runs,
+            input: None,
+            inherit_settings: false,
+            status,
+            folder,
+            contenders,
+            skipped,
+            jobs: Vec::new(),
+            comparisons: Vec::new(),
+        })
+    }
+
+    /// Runs one workload on everyone who has it. A peer that fails is skipped, with its reason.
+    pub fn race(&mut self, workload: Workload, job: &JobArgs) -> Result<()> {
+        let name = name_of(workload);
+        let flags = job.flags(workload)?;
+        let mut arguments: Vec<OsString> = flags.split(' ').map(OsString::from).collect();
+        if workload == Workload::Json {
+            arguments.extend(["--input".into(), self.document()?.into()]);
+        }
+
+        let mut running: Vec<_> = self
+            .contenders
+            .iter()
+            .filter(|contender| contender.has(workload))
+            .map(|contender| (contender, Vec::new()))
+            .collect();
+        let (mut java_heap_mib, mut expected) = (0.0, None);
+        for round in 1..=self.runs {
+            let mut finishers = Vec::new();
+            for (contender, mut runs) in running {
+                let program = &contender.name;
+                self.status
+                    .step(format!("{name} on {program}, run {round} of {}", self.runs));
+                let run = match self.measure(contender, &arguments, java_heap_mib) {
+                    Ok(run) => run,
+                    Err(error) if contender.is_ours() => {
+                        return Err(error.context(format!("{flags} failed")));
+                    }
+                    Err(error) => {
+                        self.skipped.push(format!(
+                            "Skipped {program} on {name}, which failed: {error:#}."
+                        ));
+                        continue;
+                    }
+                };
+                let expected = *expected.get_or_insert(run.checksum);
+                ensure!(
+                    run.checksum == expected,
+                    "checksums differ on {flags}: gc-core gave {expected}, and {program} gave {}",
+                    run.checksum
+                );
+                if contender.obeys_gogc() {
+                    java_heap_mib = run.resident_mib;
+                }
+                runs.push(run);
+                finishers.push((contender, runs));
+            }
+            running = finishers;
+        }
+        let rows = running
+            .iter()
+            .map(|(contender, runs)| Row::new(&contender.name, runs))
+            .collect();
+        self.comparisons.push(Comparison {
+            workload: name,
+            rows,
+        });
+        self.jobs.push(flags);
+        Ok(())
+    }
+
+    pub fn into_section(self) -> Section {
+        let mut paragraphs = vec![format!(
+            "Ran {}. Each figure is the median of {}.",
+            self.jobs.join("; "),
+            crate::plot::units::counted(self.runs.into(), "run")
+        )];
+        if self
+            .comparisons
+            .iter()
+            .any(|comparison| comparison.rows.len() > 1)
+        {
+            paragraphs.push("Every checksum agrees. A ratio is the peer's figure over gc-core's, so above 1 gc-core is ahead.".to_owned());
+        }
+        paragraphs.extend(self.comparisons.iter().filter_map(Comparison::losses));
+        paragraphs.extend(self.skipped);
+        Section {
+            heading: "Peers",
+            paragraphs,
+            tables: vec![("peers", figures::table(&self.comparisons))],
+            ..Section::default()
+        }
+    }
+
+    fn measure(
+        &self,
+        contender: &Contender,
+        arguments: &[OsString],
+        java_heap_mib: f64,
+    ) -> Result<Measurement> {
+        let mut command = contender.command(arguments, java_heap_mib)?;
+        if !self.inherit_settings {
+            child::clear_settings(&mut command);
+        }
+        Measurement::of(child::finish(&mut command)?)
+    }
+
+    /// The document as plain UTF-8, which is all that Go reads.
+    fn document(&self) -> Result<PathBuf> {
+        let tape = match &self.input {
+            Some(path) => Tape::read(path)?,
+            None => Tape::generate(),
+        };
+        let path = self.folder.path().join("document.json");
+        save(&path, tape.to_json())?;
+        Ok(path)
+    }
+}

@@ -1,0 +1,158 @@
+//! What is compared, and how it is laid out.
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+use crate::child::Finished;
+use crate::plot::units::{duration, mebibytes, memory, number};
+use crate::plot::{Sample, Table};
+
+/// One run of one program. A figure that it does not report is zero.
+#[derive(Deserialize)]
+pub struct Measurement {
+    pub checksum: u64,
+    wall_s: f64,
+    #[serde(default)]
+    pause_p99_us: f64,
+    op_p999_us: f64,
+    op_max_us: f64,
+    #[serde(skip)]
+    cpu_s: f64,
+    #[serde(skip)]
+    pub resident_mib: f64,
+}
+
+impl Measurement {
+    /// The program's own last line, with CPU time and peak memory as the kernel counted them.
+    pub fn of(Finished { stdout, usage }: Finished) -> Result<Self> {
+        let line = stdout.lines().next_back().unwrap_or_default();
+        Ok(Self {
+            cpu_s: (usage.utime + usage.stime).as_secs_f64(),
+            resident_mib: mebibytes(usage.maxrss),
+            ..serde_json::from_str(line).context("its output is not a report")?
+        })
+    }
+}
+
+struct Column {
+    heading: &'static str,
+    figure: fn(&Measurement) -> f64,
+    show: fn(f64) -> String,
+}
+
+const COLUMNS: [Column; 6] = [
+    Column {
+        heading: "Time",
+        figure: |run| run.wall_s,
+        show: duration,
+    },
+    Column {
+        heading: "CPU",
+        figure: |run| run.cpu_s,
+        show: duration,
+    },
+    Column {
+        heading: "Peak memory",
+        figure: |run| run.resident_mib,
+        show: memory,
+    },
+    Column {
+        heading: "Pause p99",
+        figure: |run| run.pause_p99_us / 1e6,
+        show: duration,
+    },
+    Column {
+        heading: "Operation p99.9",
+        figure: |run| run.op_p999_us / 1e6,
+        show: duration,
+    },
+    Column {
+        heading: "Operation max",
+        figure: |run| run.op_max_us / 1e6,
+        show: duration,
+    },
+];
+
+/// A program's median for each column.
+pub struct Row {
+    program: String,
+    medians: [f64; COLUMNS.len()],
+}
+
+impl Row {
+    pub fn new(program: &str, runs: &[Measurement]) -> Self {
+        let medians =
+            COLUMNS.map(|column| runs.iter().map(column.figure).collect::<Sample>().median());
+        Self {
+            program: program.to_owned(),
+            medians,
+        }
+    }
+}
+
+/// One workload's rows, with ours first.
+pub struct Comparison {
+    pub workload: String,
+    pub rows: Vec<Row>,
+}
+
+impl Comparison {
+    /// A peer's figure over ours, if both have one.
+    fn ratio(&self, row: &Row, column: usize) -> Option<f64> {
+        let (theirs, ours) = (row.medians[column], self.rows[0].medians[column]);
+        (theirs > 0.0 && ours > 0.0).then(|| theirs / ours)
+    }
+
+    /// A sentence that names every figure on which a peer beats us.
+    pub fn losses(&self) -> Option<String> {
+        let lost = COLUMNS.iter().enumerate().filter_map(|(index, column)| {
+            let ahead = self
+                .rows
+                .iter()
+                .filter(|row| self.ratio(row, index).is_some_and(|ratio| ratio < 1.0));
+            let ahead: Vec<_> = ahead.map(|row| row.program.as_str()).collect();
+            (!ahead.is_empty()).then(|| format!("{} ({})", column.heading, ahead.join(", ")))
+        });
+        let lost: Vec<_> = lost.collect();
+        (!lost.is_empty()).then(|| {
+            format!(
+                "On {}, gc-core is behind in: {}.",
+                self.workload,
+                lost.join("; ")
+            )
+        })
+    }
+
+    fn cells(&self, place: usize, row: &Row) -> Vec<String> {
+        let figures =
+            COLUMNS
+                .iter()
+                .zip(row.medians)
+                .enumerate()
+                .map(|(index, (column, median))| {
+                    match self.ratio(row, index).filter(|_| place > 0) {
+                        Some(ratio) => format!("{} ({}×)", (column.show)(median), number(ratio)),
+                        None if median > 0.0 => (column.show)(median),
+                        None => String::new(),
+                    }
+                });
+        [self.workload.clone(), row.program.clone()]
+            .into_iter()
+            .chain(figures)
+            .collect()
+    }
+}
+
+pub fn table(comparisons: &[Comparison]) -> Table {
+    let header = ["Workload", "Program"]
+        .into_iter()
+        .chain(COLUMNS.map(|column| column.heading));
+    let rows = comparisons.iter().flat_map(|comparison| {
+        comparison
+            .rows
+            .iter()
+            .enumerate()
+            .map(|(place, row)| comparison.cells(place, row))
+    });
+    Table::new(header, rows)
+}

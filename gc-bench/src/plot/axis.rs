@@ -1,0 +1,195 @@
+//! Axes: what they measure, how far they reach and where their ticks go.
+
+use std::ops::Range;
+
+use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
+use plotters::coord::types::RangedCoordf64;
+
+use super::sample::Sample;
+use super::units::{duration, rounded, time_unit};
+
+const MOST_TICKS: usize = 7;
+
+/// Time since a program started.
+pub const TIME: Axis = Axis::linear("Time since start", Unit::Seconds);
+
+/// What the values on an axis count.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unit {
+    /// Shown in ns, µs, ms or s, whichever suits.
+    Seconds,
+    /// From 0 to 100, spaced so that each further nine takes the same room.
+    Percentile,
+    Named(&'static str),
+}
+
+impl Unit {
+    pub const MEBIBYTES: Self = Self::Named("MiB");
+    pub const PERCENT: Self = Self::Named("%");
+}
+
+/// A quantity, its unit and its scale.
+#[derive(Clone, Copy)]
+pub struct Axis {
+    quantity: &'static str,
+    unit: Unit,
+    logarithmic: bool,
+}
+
+impl Axis {
+    pub const fn linear(quantity: &'static str, unit: Unit) -> Self {
+        Self {
+            quantity,
+            unit,
+            logarithmic: false,
+        }
+    }
+
+    pub const fn log(quantity: &'static str, unit: Unit) -> Self {
+        Self {
+            quantity,
+            unit,
+            logarithmic: true,
+        }
+    }
+
+    /// The heading of this axis's column in a CSV file.
+    pub fn column(self) -> String {
+        let unit = match self.unit {
+            Unit::Seconds => "s",
+            Unit::Percentile => "%",
+            Unit::Named(name) => name,
+        };
+        format!("{} ({unit})", self.quantity)
+    }
+
+    /// Sizes the axis to hold `values`.
+    pub fn fit(self, values: impl Iterator<Item = f64>) -> FittedAxis {
+        let places: Sample = values
+            .map(|value| self.place(value))
+            .filter(|at| at.is_finite())
+            .collect();
+        let (low, high) = (places.min(), places.max());
+        let range = if self.logarithmic {
+            // Most of a decade at least, so that one value alone still has ticks around it.
+            let margin = ((high - low) * 0.05).max((0.8 - (high - low)) / 2.0);
+            low - margin..high + margin
+        } else if high <= 0.0 {
+            0.0..1.0
+        } else {
+            // A log that starts days into a run would otherwise be a sliver at the right.
+            let late = self.quantity == TIME.quantity && low > high / 2.0 && low < high;
+            let start = if late { low - (high - low) * 0.05 } else { 0.0 };
+            start..high + (high - start) * 0.05
+        };
+        FittedAxis { axis: self, range }
+    }
+
+    /// Where `value` lies along the axis, in units that are evenly spaced.
+    fn place(self, value: f64) -> f64 {
+        match self.unit {
+            Unit::Percentile => -(1.0 - value / 100.0).log10(),
+            _ if self.logarithmic => value.log10(),
+            _ => value,
+        }
+    }
+
+    fn value_at(self, place: f64) -> f64 {
+        match self.unit {
+            Unit::Percentile => 100.0 - 100.0 / 10f64.powf(place),
+            _ if self.logarithmic => 10f64.powf(place),
+            _ => place,
+        }
+    }
+}
+
+/// An axis with its extent, as a plotters coordinate.
+#[derive(Clone)]
+pub struct FittedAxis {
+    axis: Axis,
+    range: Range<f64>,
+}
+
+impl FittedAxis {
+    /// The text beside the axis.
+    pub fn title(&self) -> String {
+        let Axis {
+            quantity,
+            unit,
+            logarithmic,
+        } = self.axis;
+        match (unit, logarithmic) {
+            (Unit::Seconds, true) => format!("{quantity} (log scale)"),
+            (Unit::Seconds, false) => format!("{quantity} ({})", time_unit(self.range.end).0),
+            (Unit::Named(name), true) => format!("{quantity} ({name}, log scale)"),
+            _ => self.axis.column(),
+        }
+    }
+
+    /// Round values in each decade, as many as fit.
+    fn log_ticks(&self) -> Vec<f64> {
+        let decades = self.range.start.floor() as i32..=self.range.end.ceil() as i32;
+        let ticks = |multiples: &[f64]| -> Vec<f64> {
+            let all = decades.clone().flat_map(|decade| {
+                multiples
+                    .iter()
+                    .map(move |multiple| multiple * 10f64.powi(decade))
+            });
+            all.filter(|tick| self.range.contains(&tick.log10()))
+                .collect()
+        };
+        let finer = [
+            ticks(&[1.0, 2.0, 3.0, 5.0, 7.0]),
+            ticks(&[1.0, 2.0, 5.0]),
+            ticks(&[1.0, 3.0]),
+        ];
+        if let Some(fitting) = finer.into_iter().find(|ticks| ticks.len() <= MOST_TICKS) {
+            return fitting;
+        }
+        let coarse = ticks(&[1.0]);
+        let stride = coarse.len().div_ceil(MOST_TICKS + 1);
+        coarse.into_iter().step_by(stride).collect()
+    }
+}
+
+impl Ranged for FittedAxis {
+    type FormatOption = NoDefaultFormatting;
+    type ValueType = f64;
+
+    /// A zero on a log scale is drawn on the axis.
+    fn map(&self, value: &f64, pixels: (i32, i32)) -> i32 {
+        let place = self
+            .axis
+            .place(*value)
+            .clamp(self.range.start, self.range.end);
+        RangedCoordf64::from(self.range.clone()).map(&place, pixels)
+    }
+
+    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
+        if hint.weight().allow_light_points() {
+            Vec::new()
+        } else if self.axis.unit == Unit::Percentile {
+            (0..=self.range.end as u32)
+                .map(|nines| self.axis.value_at(nines.into()))
+                .collect()
+        } else if self.axis.logarithmic {
+            self.log_ticks()
+        } else {
+            RangedCoordf64::from(self.range.clone()).key_points(MOST_TICKS)
+        }
+    }
+
+    fn range(&self) -> Range<f64> {
+        self.axis.value_at(self.range.start)..self.axis.value_at(self.range.end)
+    }
+}
+
+impl ValueFormatter<f64> for FittedAxis {
+    fn format_ext(&self, value: &f64) -> String {
+        match self.axis.unit {
+            Unit::Seconds if self.axis.logarithmic => duration(*value),
+            Unit::Seconds => rounded(value * time_unit(self.range.end).1, 6),
+            _ => rounded(*value, 6),
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! Inside the collector: one cycle as a timeline, and the heap against its goal.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use anyhow::Result;
+use gc_core::ActivityKind;
+use plotters::style::RGBColor;
+
+use super::runner::{CONCURRENT, Runner, end_of, steady_cycles};
+use crate::measure::Recording;
+use crate::measure::recording::{Activity, Cycle};
+use crate::plot::timeline::{Kind, Span, Timeline};
+use crate::plot::units::{counted, duration, mebibytes, number, seconds};
+use crate::plot::{Axis, Chart, Mark, Sample, Section, Series, TIME, Unit, colour};
+
+/// In the order of drawing, so that the briefest lie on top.
+#[derive(Clone, Copy)]
+enum Doing {
+    Program,
+    MarkPhase,
+    PreparePhase,
+    ClosePhase,
+    Marking,
+    Sweep,
+    Assist,
+    Throttle,
+    Pause,
+}
+
+/// In the order of [`Doing`].
+fn kinds() -> Vec<Kind> {
+    let kinds = [
+        ("program", RGBColor(221, 221, 221)),
+        ("phase: mark", RGBColor(130, 130, 130)),
+        ("phase: prepare", colour(6)),
+        ("phase: close", colour(4)),
+        ("marking", colour(0)),
+        ("sweeping", colour(2)),
+        ("assist", colour(5)),
+        ("throttled", colour(1)),
+        ("pause", colour(3)),
+    ];
+    kinds.map(|(label, colour)| Kind { label, colour }).into()
+}
+
+fn doing(activity: &Activity) -> Doing {
+    match activity.kind {
+        ActivityKind::Mark if activity.background => Doing::Marking,
+        ActivityKind::Mark => Doing::Assist,
+        ActivityKind::Sweep => Doing::Sweep,
+        ActivityKind::Throttle => Doing::Throttle,
+        ActivityKind::Gate => Doing::Pause,
+        ActivityKind::Prepare => Doing::PreparePhase,
+        ActivityKind::Marking => Doing::MarkPhase,
+        ActivityKind::Close => Doing::ClosePhase,
+    }
+}
+
+pub fn section(runner: &Runner<'_>) -> Result<Section> {
+    let job = runner.pick(
+        "splay --ops 150000 --threads 2",
+        "splay --size 2000 --ops 30000 --threads 2",
+    );
+    let recording = runner.record(CONCURRENT, job)?;
+    let mut by_length: Vec<_> = steady_cycles(&recording).iter().collect();
+    by_length.sort_by_key(|cycle| end_of(cycle) - cycle.start_ns);
+    let cycle = by_length[by_length.len() / 2];
+    Ok(Section {
+        heading: "Inside a cycle",
+        paragraphs: vec![format!(
+            "The cycle of median length in {job}. Anything briefer than two pixels is drawn that wide, \
+             and a thread that the scheduler has set aside still shows what it was doing."
+        )],
+        figures: vec![
+            whole_cycle(&recording, cycle).draw()?,
+            closing(&recording, cycle).draw()?,
+            heap_against_goal(&recording).draw()?,
+        ],
+        ..Section::default()
+    })
+}
+
+fn whole_cycle(recording: &Recording, cycle: &Cycle) -> Timeline {
+    let length = end_of(cycle) - cycle.start_ns;
+    Timeline {
+        name: "cycle".to_owned(),
+        title: "One cycle".to_owned(),
+        caption: format!(
+            "Cycle {} takes {}, with {} of assists and {} of pause.",
+            cycle.number,
+            duration(seconds(length)),
+            duration(seconds(cycle.cpu.assist_ns)),
+            duration(seconds(length - cycle.mark_ns)),
+        ),
+        kinds: kinds(),
+        lanes: lanes(
+            recording,
+            cycle.start_ns.saturating_sub(length / 10)..end_of(cycle) + length / 5,
+        ),
+    }
+}
+
+fn closing(recording: &Recording, cycle: &Cycle) -> Timeline {
+    const MARGIN_NS: u64 = 150_000;
+    let last = cycle.pauses.last();
+    let (start, length) = last.map_or((end_of(cycle), 0), |pause| {
+        (pause.start_ns, pause.duration_ns)
+    });
+    Timeline {
+        name: "cycle-end".to_owned(),
+        title: "The end of that cycle, close up".to_owned(),
+        caption: format!(
+            "It ends after {} and {}, with the gate last closed for {}.",
+            counted(cycle.rounds as usize, "closing round"),
+            counted(cycle.pauses.len(), "pause"),
+            duration(seconds(length)),
+        ),
+        kinds: kinds(),
+        lanes: lanes(
+            recording,
+            start.saturating_sub(MARGIN_NS)..start + length + MARGIN_NS,
+        ),
+    }
+}
+
+/// What happened during `window`, timed from its start: the phases, each mutator, then each worker.
+fn lanes(recording: &Recording, window: Range<u64>) -> Vec<(String, Vec<Span>)> {
+    let span = |doing: Doing, start: u64, length: u64| {
+        let (start, end) = (start.max(window.start), (start + length).min(window.end));
+        (start < end).then(|| Span {
+            kind: doing as usize,
+            start: seconds(start - window.start),
+            end: seconds(end - window.start),
+        })
+    };
+    let mut phases = Vec::new();
+    let mut threads: BTreeMap<(bool, u32), Vec<Span>> = BTreeMap::new();
+    for cycle in &recording.cycles {
+        phases.extend(
+            cycle
+                .pauses
+                .iter()
+                .filter_map(|pause| span(Doing::Pause, pause.start_ns, pause.duration_ns)),
+        );
+        for activity in &cycle.activities {
+            let lane = match activity.thread {
+                gc_core::Activity::NO_THREAD => &mut phases,
+                thread => threads.entry((activity.background, thread)).or_default(),
+            };
+            lane.extend(span(
+                doing(activity),
+                activity.start_ns,
+                activity.duration_ns,
+            ));
+        }
+    }
+
+    let mut lanes = vec![("Heap".to_owned(), phases)];
+    let mut numbers = [0, 0];
+    for ((background, _), mut spans) in threads {
+        let number = &mut numbers[usize::from(background)];
+        *number += 1;
+        if !background {
+            spans.extend(span(
+                Doing::Program,
+                window.start,
+                window.end - window.start,
+            ));
+        }
+        lanes.push((
+            format!("{} {number}", if background { "Worker" } else { "Mutator" }),
+            spans,
+        ));
+    }
+    lanes
+}
+
+fn heap_against_goal(recording: &Recording) -> Chart {
+    let cycles = &recording.cycles;
+    let at = |nanoseconds, bytes| (seconds(nanoseconds), mebibytes(bytes));
+    let goals = cycles.iter().flat_map(|cycle| {
+        [
+            at(end_of(cycle), cycle.goal_bytes),
+            at(end_of(cycle), cycle.next_goal_bytes),
+        ]
+    });
+    let each_end = |size: fn(&Cycle) -> u64| {
+        cycles
+            .iter()
+            .map(move |cycle| at(end_of(cycle), size(cycle)))
+    };
+    let ratios: Sample = steady_cycles(recording)
+        .iter()
+        .map(|cycle| cycle.heap_end_bytes as f64 / cycle.goal_bytes as f64)
+        .collect();
+    Chart {
+        name: "heap-vs-goal".to_owned(),
+        title: "Heap against its goal".to_owned(),
+        caption: format!(
+            "Once the live heap is steady, a cycle ends at {} times its goal at the median, and {} at most.",
+            number(ratios.median()),
+            number(ratios.max()),
+        ),
+        x: TIME,
+        y: Axis::linear("Heap", Unit::MEBIBYTES),
+        series: vec![
+            Series::new("goal", 3, Mark::DashedLine, goals),
+            Series::new("live", 2, Mark::Line, each_end(|cycle| cycle.live_bytes)),
+            Series::new(
+                "heap as a cycle starts",
+                4,
+                Mark::Dots,
+                cycles
+                    .iter()
+                    .map(|cycle| at(cycle.start_ns, cycle.heap_start_bytes)),
+            ),
+            Series::new(
+                "heap as it ends",
+                0,
+                Mark::Dots,
+                each_end(|cycle| cycle.heap_end_bytes),
+            ),
+        ],
+    }
+}

@@ -1,0 +1,214 @@
+//! `gc-bench plot`, on logs as people really have them.
+
+use std::fmt::Write;
+use std::fs::File;
+use std::process::Command;
+
+use crate::Shell;
+
+const LOG: &str = "\
+gc 1 @0.500s 1%: 0.020+499+0.98 ms clock, 0.040+100/298/700+1.96 ms cpu, 4->6->3 MB, 5 MB goal, 0 MB stacks, 0 MB globals, 2 P
+gc 2 @1.500s 2%: 2.5+497+0.50 ms clock, 5.0+0/194/0+1.0 ms cpu, 7->9->4 MB, 8 MB goal, 0 MB stacks, 0 MB globals, 2 P (forced)
+";
+
+/// Plots `log`, and returns the data of its pause, heap and CPU figures.
+fn data(log: impl AsRef<[u8]>) -> [String; 3] {
+    let shell = Shell::new();
+    shell.write("a", log);
+    shell.succeed("plot a --out out");
+    ["pauses", "heap", "cpu"].map(|name| shell.read(&format!("out/{name}.csv")).unwrap())
+}
+
+fn rows(csv: &str) -> Vec<&str> {
+    csv.lines().skip(1).collect()
+}
+
+/// The texts in an SVG, which must be well formed.
+pub fn texts(svg: &str) -> Vec<String> {
+    let document = roxmltree::Document::parse(svg).unwrap();
+    let texts = document
+        .descendants()
+        .filter(|node| node.has_tag_name("text"));
+    texts
+        .filter_map(|node| Some(node.text()?.trim().to_owned()))
+        .collect()
+}
+
+#[test]
+fn the_figures_hold_what_the_log_says() {
+    let [pauses, heap, cpu] = data(LOG);
+    assert_eq!(rows(&pauses), [r#""a",0.5,0.00098"#, r#""a",1.5,0.0025"#]);
+    for row in [
+        r#""a: in use",1.5,9"#,
+        r#""a: goal",1.5,8"#,
+        r#""a: live",1.5,4"#,
+    ] {
+        assert!(rows(&heap).contains(&row), "{heap}");
+    }
+    assert_eq!(
+        rows(&cpu),
+        [
+            r#""a: all",1,20"#,
+            r#""a: all",2,10"#,
+            r#""a: assists",1,5"#,
+            r#""a: assists",2,0"#
+        ]
+    );
+}
+
+#[test]
+fn a_log_reads_the_same_however_it_was_saved() {
+    let each_line =
+        |edit: fn(&str) -> String| LOG.lines().map(edit).collect::<String>().into_bytes();
+    let utf16 = format!("\u{feff}{LOG}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    let forms = [
+        each_line(|line| format!("{line}\r\n")),
+        each_line(|line| format!("{line}\r")),
+        each_line(|line| line.replace(' ', "\u{a0} ") + "\n"),
+        each_line(|line| format!("2025-03-01T10:00:00.5Z gc app[7]: {line}\nserving 3 @ once\n")),
+        each_line(|line| {
+            format!(
+                "{{\"log\":\"{}\\n\",\"stream\":\"stderr\"}}\n",
+                line.replace('>', "\\u003e")
+            )
+        }),
+        each_line(|line| line.replace(" 0 MB stacks, 0 MB globals,", "") + "\n"),
+        each_line(|line| line.replace("%:", "% (checking for goroutine leaks):") + "\n"),
+        LOG.lines()
+            .rev()
+            .collect::<Vec<_>>()
+            .join("\n")
+            .into_bytes(),
+        [b"caf\xe9\n", LOG.as_bytes()].concat(),
+        utf16,
+    ];
+    let clean = data(LOG);
+    for form in forms {
+        assert_eq!(data(&form), clean, "{}", String::from_utf8_lossy(&form));
+    }
+}
+
+#[test]
+fn the_concurrent_phases_of_go_1_5_are_not_pauses() {
+    let [pauses, ..] = data(
+        "gc 1 @2.000s 0%: 0.1+30+0.5+90+0.4 ms clock, 0.4+30+0+1/80/9+1.6 ms cpu, 4->4->1 MB, 4 MB goal, 4 P",
+    );
+    assert_eq!(rows(&pauses), [r#""a",2,0.0004"#]);
+}
+
+#[test]
+fn the_endless_goal_of_gogc_off_is_not_drawn() {
+    let [_, heap, _] = data(LOG.replace("8 MB goal", "8532210231531 MB goal"));
+    assert_eq!(heap.matches("goal").count(), 1, "{heap}");
+}
+
+#[test]
+fn a_restarted_program_is_drawn_after_its_first_run() {
+    let [pauses, ..] = data(LOG.repeat(2));
+    assert_eq!(
+        rows(&pauses)[2..],
+        [r#""a",2.5,0.00098"#, r#""a",3.5,0.0025"#]
+    );
+}
+
+#[test]
+fn a_broken_line_is_skipped_and_reported() {
+    let shell = Shell::new();
+    shell.write("a", format!("{LOG}gc 3 @2.000s 2%: 0.02+NaN+0.03 ms clock, 0+0/0/0+0 ms cpu, 7->9->4 MB, 8 MB goal, 2 P\ngc 4 @2.5"));
+    let (_, warning) = shell.succeed("plot a --out out");
+    assert!(
+        warning.contains("2 gctrace lines") && warning.contains("line 3"),
+        "{warning}"
+    );
+    assert_eq!(rows(&shell.read("out/pauses.csv").unwrap()).len(), 2);
+}
+
+#[test]
+fn a_log_with_no_cycle_says_how_to_make_one() {
+    let shell = Shell::new();
+    shell.write("quiet.log", "listening\n");
+    shell.refuses("plot quiet.log", &["quiet.log", "GODEBUG=gctrace=1"]);
+    shell.refuses("plot -", &["standard input", "GODEBUG=gctrace=1"]);
+    shell.refuses("plot missing.log", &["missing.log"]);
+    assert!(!shell.folder.path().join("gc-plots").exists());
+}
+
+#[test]
+fn standard_input_is_overlaid_on_a_file() {
+    let shell = Shell::new();
+    shell.write("a", LOG);
+    let status = Command::new(env!("CARGO_BIN_EXE_gc-bench"))
+        .args(["plot", "a", "-", "--out", "out"])
+        .current_dir(&shell.folder)
+        .stdin(File::open(shell.folder.path().join("a")).unwrap())
+        .output()
+        .unwrap()
+        .status;
+    assert!(status.success());
+    let legend = texts(&shell.read("out/pauses.svg").unwrap());
+    assert!(legend.contains(&"a".to_owned()) && legend.contains(&"standard input".to_owned()));
+    assert_eq!(rows(&shell.read("out/pauses.csv").unwrap()).len(), 4);
+}
+
+#[test]
+fn our_own_trace_is_read_whole() {
+    let shell = Shell::new().with("GODEBUG", "gctrace=1");
+    let (_, trace) = shell.succeed("run window --size 2000 --ops 40000 --json");
+    let cycles = trace.lines().filter(|line| line.starts_with("gc ")).count();
+    assert_eq!(rows(&data(&trace)[0]).len(), cycles);
+}
+
+#[test]
+fn a_long_log_stays_small_and_keeps_its_worst_pause() {
+    let mut log = String::new();
+    for n in 1..=50_000 {
+        let pause = if n == 31_337 {
+            750.0
+        } else {
+            f64::from(n % 97 + 1) / 1e3
+        };
+        writeln!(
+            log,
+            "gc {n} @{n}s 1%: 0+2+{pause} ms clock, 0+1/1/0+0 ms cpu, 8->9->4 MB, 9 MB goal, 2 P"
+        )
+        .unwrap();
+    }
+    let shell = Shell::new();
+    shell.write("a", log);
+    shell.succeed("plot a --out out");
+    assert!(
+        shell
+            .read("out/pauses.csv")
+            .unwrap()
+            .contains("31337,0.75\n")
+    );
+    let page = shell.read("out/index.html").unwrap();
+    assert!(
+        page.contains("750 ms, in cycle 31337") && page.len() < 500_000,
+        "{}",
+        page.len()
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_name_stays_text() {
+    let name = "=1+1,\"<b>&amp;\u{1}";
+    let shell = Shell::new();
+    shell.write(name, LOG);
+    shell.succeed(&format!("plot {name} --out out"));
+    let shown = name.replace('\u{1}', "\u{fffd}");
+    assert!(texts(&shell.read("out/pauses.svg").unwrap()).contains(&shown));
+    assert!(!shell.read("out/index.html").unwrap().contains("<b>"));
+    for table in ["pauses", "summary"] {
+        let mut csv =
+            csv::Reader::from_path(shell.folder.path().join(format!("out/{table}.csv"))).unwrap();
+        assert_eq!(
+            csv.records().next().unwrap().unwrap()[0],
+            format!("'{shown}")
+        );
+    }
+}

@@ -8,8 +8,10 @@ extern crate self as gc_core;
 
 mod alloc;
 mod api;
+mod collections;
 mod collector;
 mod config;
+mod inspect;
 mod memory;
 mod pacer;
 mod protocol;
@@ -23,8 +25,10 @@ pub use api::{
     GcStr, Heap, HeapBuilder, Identical, Identity, Late, Mutator, Root, SharedScope, Stash, Weak,
     WeakHeap, WeakRoot,
 };
+pub use collections::*;
 pub use config::{Collector, ConfigError, Gogc, parse_bytes};
 pub use gc_core_derive::Trace;
+pub use inspect::*;
 pub use protocol::Phase;
 pub use stats::{Activity, ActivityKind, Bucket, CpuTimes, CycleRecord, Histogram, Pause, Stats};
 pub use trace::{__private, Untraced};

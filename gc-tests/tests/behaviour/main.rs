@@ -2,3 +2,10 @@
 #![cfg(not(loom))]
 
 mod concurrency;
+mod containers;
+mod inspection;
+mod interop;
+mod limits;
+mod pointers;
+mod probes;
+mod traced;

@@ -1,0 +1,3 @@
+//! Benchmarks of containers.
+
+fn main() {}

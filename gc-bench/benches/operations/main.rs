@@ -1,0 +1,3 @@
+//! Benchmarks of operations.
+
+fn main() {}

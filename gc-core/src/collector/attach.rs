@@ -20,17 +20,15 @@ struct Attachment(Arc<Local>);
 
 impl Drop for Attachment {
     fn drop(&mut self) {
-        // Under loom the other key may be gone already, and the model's threads end for good.
-        if !cfg!(loom) {
-            self.0.detach();
-        }
+        self.0.detach();
     }
 }
 
 impl Local {
     /// Leaves this state for a new thread to adopt, or the driver to free.
     pub(super) fn detach(&self) {
-        LAST_USED.with(|last| last.set(NO_HEAP));
+        // Only loom ever destroys this key.
+        let _ = LAST_USED.try_with(|last| last.set(NO_HEAP));
         // Pairs with the loads in `adopt_or_register` and `reclaim_cursors`.
         self.attached.store(false, Release);
     }
@@ -90,7 +88,7 @@ impl Shared {
         let mut locals = self.locals.lock();
         let local = match locals
             .iter()
-            .find(|local| !cfg!(loom) && !local.attached.load(Acquire))
+            .find(|local| !local.attached.load(Acquire))
         {
             Some(local) => {
                 // The list's lock orders this against other adopters and the driver.

@@ -6,7 +6,7 @@ use super::Shared;
 use super::ephemerons::Ephemerons;
 use crate::alloc::contain_panic;
 use crate::protocol::{Marker, MutexHead, Phase, State};
-use crate::sync::sized;
+use crate::sync::{sized, spin_loop};
 use crate::trace::Address;
 
 /// Rounds that weak upgrades may spoil before every weak target is kept for this cycle.
@@ -134,6 +134,7 @@ impl Shared {
                 unsafe { head.lock.unlock() };
             }
             Some(stamp) if stamp < round && !self.rounds.load().has(State::SPOILED) => {
+                spin_loop();
                 return false;
             }
             Some(_) => self.stamps.put_back(mutex),

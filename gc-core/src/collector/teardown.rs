@@ -24,6 +24,15 @@ impl Drop for Owner {
     }
 }
 
+/// loom cannot see that `Arc` orders each handle's uses before teardown. The first lock that
+/// teardown takes stands in for the count.
+#[cfg(loom)]
+impl Drop for crate::Heap {
+    fn drop(&mut self) {
+        drop(self.shared().locals.lock());
+    }
+}
+
 impl Drop for Shared {
     fn drop(&mut self) {
         let locals = std::mem::take(&mut *self.locals.lock());

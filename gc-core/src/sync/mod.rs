@@ -5,6 +5,8 @@
 
 #[cfg(loom)]
 mod model;
+#[cfg(loom)]
+mod model_atomic;
 #[cfg(not(loom))]
 mod real;
 #[cfg(not(loom))]

@@ -5,8 +5,9 @@ use std::collections::VecDeque;
 use std::mem::MaybeUninit;
 use std::time::Duration;
 
-pub(crate) use loom::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, fence};
+pub(crate) use loom::sync::atomic::fence;
 
+pub(crate) use super::model_atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
 use super::{AcqRel, Acquire, Relaxed, Release};
 
 /// loom's macro, taught std's `const` initialisers.
@@ -33,6 +34,19 @@ impl<T> Mutex<T> {
 
     pub fn try_lock(&self) -> Option<loom::sync::MutexGuard<'_, T>> {
         self.0.try_lock().ok()
+    }
+}
+
+/// An `UnsafeCell` that passes between threads. loom checks that each use happens after the last.
+pub(crate) struct HandedCell<T>(loom::cell::UnsafeCell<T>);
+
+impl<T> HandedCell<T> {
+    pub fn new(value: T) -> Self {
+        Self(loom::cell::UnsafeCell::new(value))
+    }
+
+    pub fn get(&self) -> *mut T {
+        self.0.with_mut(|value| value)
     }
 }
 
@@ -84,6 +98,8 @@ impl Signal {
 
     pub fn notify(&self) {}
 }
+
+pub(crate) use loom::hint::spin_loop;
 
 pub(crate) fn wait_briefly(mut done: impl FnMut() -> bool) {
     while !done() {

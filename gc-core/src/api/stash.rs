@@ -3,6 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 use std::mem::{MaybeUninit, transmute_copy};
+use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use super::Mutator;
 use super::heap::untraced_handle;
@@ -31,6 +32,8 @@ pub struct Stash<S> {
 unsafe impl<S> Send for Stash<S> {}
 // SAFETY: as above.
 unsafe impl<S> Sync for Stash<S> {}
+impl<S> UnwindSafe for Stash<S> {}
+impl<S> RefUnwindSafe for Stash<S> {}
 
 untraced_handle!([S: 'static] Stash<S>);
 

@@ -16,6 +16,7 @@ use crate::trace::{Address, Tracer};
 
 const SLOTS: usize = sized(128, 2);
 const ORPHAN: usize = 1 << (usize::BITS - 1);
+/// Cloning aborts here, as `Arc`'s does, long before the count could reach the flag.
 const TOO_MANY_CLONES: usize = ORPHAN >> 1;
 
 pub(crate) struct RootSlot {

@@ -1,1 +1,17 @@
-//! Tests of pointers.
+//! Pointers, cells, roots, and the lifetimes of objects.
+
+mod cells;
+mod cleanups;
+mod destructors;
+mod ephemerons;
+mod kinds;
+mod layout;
+mod liveness;
+mod mutexes;
+mod once;
+mod roots;
+mod scopes;
+mod slices;
+mod std_traits;
+mod support;
+mod weak;

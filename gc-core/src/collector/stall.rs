@@ -1,56 +1,65 @@
 //! Names a scope that holds up a cycle.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::panic::Location;
 use std::time::Duration;
 
 use super::Shared;
 use crate::config::Collector;
-use crate::protocol::{Phase, State};
+use crate::protocol::State;
 use crate::sync::Relaxed;
+
+/// Shorter than the baseline mode's wait for open scopes, so that a look follows each such wait.
+const LONGEST_BETWEEN_LOOKS: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub(super) struct StallWatch {
-    /// The round that is being waited on, and since when.
     round: u64,
-    since: Duration,
-    reported: bool,
+    last_look: Duration,
+    /// By thread: since when every look has found it holding up this round.
+    suspects: BTreeMap<u32, Duration>,
+    /// Each thread's `enter` call is named only once.
+    named: BTreeSet<(u32, &'static Location<'static>)>,
 }
 
 impl Shared {
-    /// A message for each scope that has held this round for too long, once a round.
+    /// A message for each scope that has newly held this round for too long.
     pub(super) fn find_stalls(&self, watch: &mut StallWatch, state: State) -> Vec<String> {
-        if cfg!(loom) || state.phase() == Phase::Off && !self.wants_cycle() {
-            return Vec::new();
+        let mut messages = Vec::new();
+        if cfg!(loom) || !self.is_collecting() {
+            watch.suspects.clear();
+            return messages;
         }
-        let now = self.clock.now();
-        if watch.round != state.round() {
-            *watch = StallWatch {
-                round: state.round(),
-                since: now,
-                reported: false,
-            };
+        let (now, patience) = (self.clock.now(), self.settings.stall_warning);
+        if now - watch.last_look < LONGEST_BETWEEN_LOOKS.min(patience / 8) {
+            return messages;
         }
-        let waited = now - watch.since;
-        if watch.reported || waited < self.settings.stall_warning {
-            return Vec::new();
+        watch.last_look = now;
+        let mut earlier = std::mem::take(&mut watch.suspects);
+        if std::mem::replace(&mut watch.round, state.round()) != state.round() {
+            earlier.clear();
         }
-        let holds_up =
-            |round| round != state.round() || self.settings.collector == Collector::StopTheWorld;
-        let locals = self.locals.lock();
-        let culprits = locals
-            .iter()
-            .filter(|local| local.presence.round().is_some_and(holds_up));
-        let messages: Vec<_> = culprits
-            .map(|local| {
-                // SAFETY: it always holds a `&'static Location`, which is constant data.
-                let location = unsafe { &*local.entered_at.load(Relaxed) };
+        // A full stop waits for every scope, but those that end in time are outside at some look.
+        let wants_all =
+            self.settings.collector == Collector::StopTheWorld && self.cycles.sweeping.get() == 0;
+        let holds_up = |round| wants_all || round != state.round();
+        for local in self.locals.lock().iter() {
+            if !local.presence.round().is_some_and(holds_up) {
+                continue;
+            }
+            let since = earlier.get(&local.number).copied().unwrap_or(now);
+            watch.suspects.insert(local.number, since);
+            // SAFETY: it always holds a `&'static Location`, which is constant data.
+            let location = unsafe { &*local.entered_at.load(Relaxed) };
+            let waited = now - since;
+            if waited > patience && watch.named.insert((local.number, location)) {
                 let thread = local.thread_name.lock();
-                format!(
+                messages.push(format!(
                     "the scope that thread {thread} entered at {location} has held up garbage collection for {waited:.1?}; \
                      memory grows until it ends, so leave it when `should_yield` is true, and before blocking"
-                )
-            })
-            .collect();
-        watch.reported = !messages.is_empty();
+                ));
+            }
+        }
         messages
     }
 }

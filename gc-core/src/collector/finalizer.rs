@@ -5,7 +5,7 @@
 
 use std::cell::Cell;
 use std::io::Write;
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
 use std::thread::{self, JoinHandle, Thread};
 use std::time::Duration;
 
@@ -23,6 +23,8 @@ const COLLECT_PATIENCE: Duration = Duration::from_secs(10);
 const ENTRY_PATIENCE: Duration = Duration::from_millis(50);
 /// The longest that a scope is kept from opening.
 const LONGEST_BACK_PRESSURE: Duration = Duration::from_secs(1);
+/// With no thread to run it, a backlog that has lasted this many cycles gets a warning.
+const NEGLECTED_CYCLES: u64 = 3;
 
 std::thread_local! {
     static IS_FINALIZER: Cell<bool> = const { Cell::new(false) };
@@ -50,6 +52,13 @@ pub(super) struct Finalizer {
     completed: AtomicU64,
     /// Bytes that wait for their destructors.
     backlog: Gauge,
+    /// All bytes ever charged. Dead objects are not traced, so what they own outside the heap is
+    /// unknown, and what has been charged while they wait stands in for it.
+    charged: Gauge,
+    /// `charged`, and the cycles that had ended, when the backlog was last empty.
+    charged_before: Gauge,
+    cycles_before: Gauge,
+    neglect_reported: Once,
     /// Changes with each destructor, and is remembered when a wait gives up on one.
     progress: Gauge,
     stuck_at: Gauge,
@@ -67,6 +76,10 @@ impl Finalizer {
             submitted: Gauge::default(),
             completed: AtomicU64::new(0),
             backlog: Gauge::default(),
+            charged: Gauge::default(),
+            charged_before: Gauge::default(),
+            cycles_before: Gauge::default(),
+            neglect_reported: Once::new(),
             progress: Gauge::default(),
             stuck_at,
             job_done: Signal::default(),
@@ -97,6 +110,10 @@ impl Finalizer {
 impl Shared {
     pub(super) fn submit(&self, job: Job) {
         let finalizer = &self.finalizer;
+        if finalizer.backlog.get() == 0 {
+            finalizer.charged_before.set(finalizer.charged.get());
+            finalizer.cycles_before.set(self.cycles.ended.get());
+        }
         finalizer.backlog.add(job.weight());
         finalizer.submitted.add(1);
         finalizer.jobs.push(job);
@@ -183,14 +200,42 @@ impl Shared {
         });
     }
 
+    pub fn note_charge(&self, bytes: u64) {
+        self.finalizer.charged.add(bytes);
+    }
+
     /// Whether destructors are more than a heap behind.
     pub(super) fn has_backlog(&self) -> bool {
-        let backlog = self.finalizer.backlog.get();
-        backlog > LEAST_BACKLOG && backlog > self.targets.plan().goal
+        let finalizer = &self.finalizer;
+        let backlog = finalizer.backlog.get();
+        backlog > 0 && {
+            let before = finalizer.charged_before.get();
+            let outside = finalizer.charged.get().wrapping_sub(before);
+            backlog.saturating_add(outside) > self.targets.plan().goal.max(LEAST_BACKLOG)
+        }
+    }
+
+    fn warn_if_neglected(&self) {
+        let finalizer = &self.finalizer;
+        let mut is_first = false;
+        if finalizer.thread.get().is_some_and(Option::is_none)
+            && self.cycles.ended.get() >= finalizer.cycles_before.get() + NEGLECTED_CYCLES
+        {
+            finalizer.neglect_reported.call_once(|| is_first = true);
+        }
+        if is_first {
+            contain_panic(|| {
+                log::warn!(
+                    "dead objects are piling up: this heap has no thread to run their destructors, \
+                     so call `Heap::step` or `Heap::collect` more often"
+                );
+            });
+        }
     }
 
     /// Back-pressure. Says whether it waited.
     pub(super) fn wait_for_backlog(&self) -> bool {
+        self.warn_if_neglected();
         let start = self.clock.now();
         self.wait_while_progressing(ENTRY_PATIENCE, || {
             !self.has_backlog() || self.clock.now() - start > LONGEST_BACK_PRESSURE

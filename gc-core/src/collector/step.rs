@@ -12,8 +12,10 @@ use crate::sync::{AcqRel, Acquire, sized};
 /// Pointers followed between looks at the state and at other markers' hunger.
 pub(crate) const SLICE: usize = sized(1024, 64);
 const NAP: Duration = Duration::from_micros(100);
-/// How long a collection for room waits for one round, since its scopes may be waiting for us.
-const ROOM_PATIENCE: Duration = Duration::from_millis(100);
+const LONGEST_NAP: Duration = Duration::from_millis(4);
+/// A collection for room waits this many naps, about 100 ms, for one round's scopes, since they may
+/// be waiting for us. Naps are counted rather than time, which passes while a process is suspended.
+const ROOM_PATIENCE: u32 = 32;
 
 impl Shared {
     /// Marks or sweeps in slices of `slice` while `go_on`, or else drives. Says whether it got
@@ -88,34 +90,37 @@ impl Shared {
         number
     }
 
-    /// Works until a whole new cycle has been swept, or until `give_up`.
-    fn collect_until(&self, give_up: impl Fn() -> bool) {
+    /// Works until a whole new cycle has been swept, or open scopes have held one round up for
+    /// `patience` naps.
+    fn collect_within(&self, patience: Option<u32>) {
         let number = self.request_cycle(true);
+        let (mut round, mut naps) = (self.rounds.glance().round(), 0u32);
         while self.cycles.swept.load(Acquire) < number {
-            if !self.work(SLICE, || true) {
-                if give_up() {
-                    return;
-                }
-                self.progress.wait(NAP);
+            if self.work(SLICE, || true) {
+                naps = 0;
+                continue;
             }
+            let earlier = std::mem::replace(&mut round, self.rounds.glance().round());
+            if earlier != round || self.grey.tally.markers.get() > 0 {
+                naps = 0;
+            }
+            if Some(naps) == patience {
+                return;
+            }
+            self.progress
+                .wait(NAP.saturating_mul(1 << naps.min(8)).min(LONGEST_NAP));
+            naps = naps.saturating_add(1);
         }
     }
 
     pub fn collect(&self) {
-        self.collect_until(|| false);
+        self.collect_within(None);
         self.wait_for_jobs();
     }
 
     /// Collects before a scope opens near the hard limit.
     pub(super) fn collect_for_room(&self) {
-        let start = self.nanos();
-        let stuck_for = || {
-            Duration::from_nanos(
-                self.nanos()
-                    .saturating_sub(self.cycles.round_began.get().max(start)),
-            )
-        };
-        self.collect_until(|| cfg!(loom) || stuck_for() > ROOM_PATIENCE);
+        self.collect_within(Some(if cfg!(loom) { 0 } else { ROOM_PATIENCE }));
         self.wait_for_finalizer();
     }
 

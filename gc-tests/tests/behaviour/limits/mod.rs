@@ -1,1 +1,16 @@
-//! Tests of limits.
+//! Pacing, memory limits and threads, under loads that are meant to break them.
+
+mod child;
+mod destructors;
+#[cfg(all(target_os = "linux", not(any(gc_asan, gc_tsan))))]
+mod footprint;
+mod gogc;
+mod load;
+#[cfg(all(target_os = "linux", not(any(gc_asan, gc_tsan))))]
+mod procfs;
+mod progress;
+mod soft_limit;
+mod stalls;
+mod stepping;
+#[cfg(all(target_os = "linux", not(any(gc_asan, gc_tsan))))]
+mod threads;

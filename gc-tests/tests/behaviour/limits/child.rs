@@ -1,0 +1,80 @@
+//! Runs a test in a process of its own, for an environment, a logger or process-wide figures.
+
+use std::process::Command;
+use std::sync::Mutex;
+use std::{env, thread};
+
+const IN_CHILD: &str = "GC_TESTS_CHILD";
+
+/// Runs the calling test again in a new process, where this calls `body`.
+pub fn isolated(body: impl FnOnce()) {
+    isolated_after("", body);
+}
+
+/// As [`isolated`], once a shell has run `setup`.
+pub fn isolated_after(setup: &str, body: impl FnOnce()) {
+    let script = format!("set -e\n{setup}\nexec \"$0\" \"$@\"");
+    isolated_under(
+        &["sh", "-c", &script][..if setup.is_empty() { 0 } else { 3 }],
+        body,
+    );
+}
+
+/// As [`isolated`], through a command such as `env` that runs its last arguments.
+pub fn isolated_under(launcher: &[&str], body: impl FnOnce()) {
+    let case = format!("{launcher:?}");
+    if let Some(wanted) = env::var_os(IN_CHILD) {
+        // A test may start several children, and each runs only its own case.
+        if wanted == *case {
+            body();
+        }
+        return;
+    }
+    let this = env::current_exe().unwrap();
+    let mut words = launcher.iter().copied().chain(this.to_str());
+    let output = Command::new(words.next().unwrap())
+        .args(words)
+        .args(["--exact", "--nocapture", thread::current().name().unwrap()])
+        .env(IN_CHILD, &case)
+        .env_remove("GOGC")
+        .env_remove("GOMEMLIMIT")
+        .env_remove("GODEBUG")
+        .output()
+        .unwrap();
+    let [stdout, stderr] =
+        [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+    eprint!("{stderr}");
+    assert!(
+        output.status.success() && stdout.contains("1 passed"),
+        "{case}: {}\n{stdout}",
+        output.status
+    );
+}
+
+/// The process's logger, which keeps warnings.
+pub struct Warnings(Mutex<Vec<String>>);
+
+impl Warnings {
+    pub fn install() -> &'static Self {
+        static WARNINGS: Warnings = Warnings(Mutex::new(Vec::new()));
+        log::set_logger(&WARNINGS).unwrap();
+        log::set_max_level(log::LevelFilter::Warn);
+        &WARNINGS
+    }
+
+    pub fn so_far(&self) -> Vec<String> {
+        self.0.lock().unwrap().clone()
+    }
+}
+
+impl log::Log for Warnings {
+    fn enabled(&self, _: &log::Metadata<'_>) -> bool {
+        true
+    }
+
+    fn log(&self, record: &log::Record<'_>) {
+        self.0.lock().unwrap().push(record.args().to_string());
+    }
+
+    fn flush(&self) {}
+}

@@ -1,0 +1,159 @@
+//! Memory that only destructors free stays bounded, inside the heap and outside it.
+
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
+
+use gc_core::{Charge, Gogc, Heap, Root, Trace};
+
+use super::child::{Warnings, isolated};
+use super::load::{KIB, MIB, eventually, threadless};
+
+/// Stands for a resource that takes a while to release.
+#[derive(Trace)]
+struct Slow(Arc<AtomicU64>);
+
+impl Drop for Slow {
+    fn drop(&mut self) {
+        if self.0.fetch_add(1, SeqCst).is_multiple_of(16) {
+            thread::sleep(Duration::from_micros(500));
+        }
+    }
+}
+
+#[derive(Trace)]
+struct Buffer<'gc> {
+    release: Slow,
+    charge: Charge<'gc>,
+}
+
+/// The most that were ever waiting to be dropped, of `count` objects that `make` leaves as garbage.
+fn most_undropped(count: u64, make: impl Fn(Slow)) -> u64 {
+    let dropped = Arc::new(AtomicU64::new(0));
+    let undropped_after = |made| {
+        make(Slow(dropped.clone()));
+        made - dropped.load(SeqCst)
+    };
+    (1..=count).map(undropped_after).max().unwrap()
+}
+
+#[test]
+fn slow_destructors_hold_back_allocation() {
+    let heap = Heap::new();
+    let most = most_undropped(16_000, |slow| {
+        heap.enter(|cx| _ = cx.alloc((slow, [0u8; 8000])))
+    });
+    eprintln!("at most {} MiB of 122 waited", most * 8000 / MIB);
+    assert!(most * 8000 < 40 * MIB);
+}
+
+#[test]
+fn slow_destructors_of_charged_objects_hold_back_allocation() {
+    let heap = Heap::new();
+    let most = most_undropped(8_000, |release| {
+        heap.enter(|cx| {
+            _ = cx.alloc(Buffer {
+                release,
+                charge: cx.charge(64 << 10),
+            })
+        });
+    });
+    eprintln!("at most {} MiB of 500 waited", most * 64 * KIB / MIB);
+    assert!(most * 64 * KIB < 125 * MIB);
+}
+
+#[test]
+fn back_pressure_gives_up_on_a_destructor_that_waits_for_the_allocating_thread() {
+    #[derive(Trace)]
+    struct Locking(#[trace(skip)] Arc<Mutex<u64>>, [u8; 8000]);
+    impl Drop for Locking {
+        fn drop(&mut self) {
+            *self.0.lock().unwrap() += 1;
+        }
+    }
+    let (heap, dropped) = (Heap::new(), Arc::new(Mutex::new(0)));
+    let held = dropped.lock().unwrap();
+    for _ in 0..4000 {
+        heap.enter(|cx| _ = cx.alloc(Locking(dropped.clone(), [0; 8000])));
+    }
+    drop(held);
+    heap.collect();
+    assert_eq!(*dropped.lock().unwrap(), 4000);
+}
+
+#[test]
+fn a_heap_with_no_threads_says_once_that_its_destructors_need_steps() {
+    isolated(|| {
+        let warnings = Warnings::install();
+        let heap = threadless().build();
+        for _ in 0..4000 {
+            heap.enter(|cx| _ = cx.alloc((String::new(), [0u8; 8000])));
+        }
+        let [warning] = &warnings.so_far()[..] else {
+            panic!("{:?}", warnings.so_far());
+        };
+        assert!(warning.contains("`Heap::step`"), "{warning}");
+    });
+}
+
+fn charged(heap: &Heap, dropped: &Arc<AtomicU64>, bytes: u64) -> Root<Buffer<'static>> {
+    let release = Slow(dropped.clone());
+    heap.enter(|cx| {
+        cx.root(cx.alloc(Buffer {
+            release,
+            charge: cx.charge(bytes as usize),
+        }))
+    })
+}
+
+#[test]
+fn charged_bytes_bring_cycles_forward() {
+    let under_gogc = threadless;
+    let under_a_limit = || threadless().gogc(Gogc::Off).memory_limit(8 * MIB);
+    for (builder, charge) in [
+        (under_gogc(), 0),
+        (under_gogc(), 64 * KIB),
+        (under_a_limit(), 64 * KIB),
+    ] {
+        let (heap, dropped) = (builder.build(), Arc::default());
+        for _ in 0..1000 {
+            charged(&heap, &dropped, charge);
+            heap.step(Duration::MAX);
+        }
+        assert_eq!(dropped.load(SeqCst) > 0, charge > 0);
+    }
+}
+
+#[test]
+fn charged_bytes_are_live_for_as_long_as_their_owner() {
+    let (heap, dropped) = (Heap::new(), Arc::default());
+    let buffer = charged(&heap, &dropped, 100 * MIB);
+    heap.collect();
+    let stats = heap.stats();
+    assert_eq!((stats.live_bytes / MIB, stats.goal_bytes / MIB), (100, 200));
+
+    drop(buffer);
+    heap.collect();
+    assert_eq!(heap.stats().goal_bytes, 4 * MIB);
+}
+
+#[test]
+fn one_large_charge_is_collected_with_no_further_allocation() {
+    let (heap, dropped) = (Heap::new(), Arc::<AtomicU64>::default());
+    heap.enter(|cx| {
+        cx.alloc(Slow(dropped.clone()));
+        cx.charge(usize::MAX);
+    });
+    eventually(|| dropped.load(SeqCst) == 1);
+}
+
+#[test]
+fn charges_never_fail_an_allocation() {
+    let (heap, dropped) = (Heap::builder().hard_limit(MIB).build(), Arc::default());
+    let buffers: Vec<_> = (0..20)
+        .map(|_| charged(&heap, &dropped, 100 * MIB))
+        .collect();
+    heap.collect();
+    assert_eq!(heap.stats().live_bytes / MIB, 100 * buffers.len() as u64);
+}

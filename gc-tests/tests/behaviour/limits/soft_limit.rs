@@ -1,0 +1,55 @@
+//! `GOMEMLIMIT` holds while it can, and gives way before the collector takes over the program.
+
+use gc_core::{Gogc, Heap};
+
+use super::child::isolated_under;
+use super::load::{KIB, MIB, Window, eventually, settled_cycles, threadless};
+
+#[test]
+fn the_environment_sets_the_limit_and_it_holds_with_gogc_off() {
+    isolated_under(&["env", "GOGC=off", "GOMEMLIMIT=24MiB"], || {
+        let records = settled_cycles(threadless().env().unwrap(), 256 * KIB, 5);
+        // A preempted assist looks like a costly cycle, for which the limit rightly gives way.
+        let least = records.iter().map(|record| record.resident).min().unwrap();
+        assert!((20 * MIB..=24 * MIB).contains(&least), "{records:?}");
+    });
+}
+
+#[test]
+fn the_lower_of_the_limit_and_gogc_sets_the_goal() {
+    let goal_at = |percent| {
+        let builder = Heap::builder()
+            .gogc(Gogc::Percent(percent))
+            .memory_limit(64 * MIB);
+        builder.build().stats().goal_bytes
+    };
+    assert_eq!(goal_at(100), 4 * MIB);
+    assert!((48 * MIB..64 * MIB).contains(&goal_at(10_000)));
+}
+
+#[test]
+fn lowering_the_limit_collects_and_gives_memory_back() {
+    let heap = Heap::builder().gogc(Gogc::Off).build();
+    let mut window = Window::new(&heap, 256 * KIB);
+    window.churn(48 * MIB);
+
+    assert_eq!(heap.set_memory_limit(16 * MIB), None);
+    eventually(|| heap.stats().resident_bytes <= 17 * MIB);
+
+    assert_eq!(heap.set_memory_limit(None), Some(16 * MIB));
+    assert_eq!(heap.stats().goal_bytes, u64::MAX);
+}
+
+#[test]
+fn a_limit_below_the_live_data_is_exceeded_rather_than_thrashed_on() {
+    for limit in [0, 2 * MIB, 8 * MIB] {
+        let heap = threadless().gogc(Gogc::Off).memory_limit(limit).build();
+        let mut window = Window::new(&heap, 8 * MIB);
+        let before = heap.stats().cycles;
+        window.churn(32 * MIB);
+        // With the least headroom that a goal can have, there would be 128.
+        let cycles = heap.stats().cycles - before;
+        assert!(cycles <= 48, "{cycles} cycles under {limit}");
+        window.churn_for_cycles(1);
+    }
+}

@@ -44,6 +44,10 @@ pub(crate) fn contain_panic(code: impl FnOnce()) -> bool {
     let Err(payload) = catch_unwind(AssertUnwindSafe(code)) else {
         return true;
     };
+    if cfg!(loom) && (payload.is::<String>() || payload.is::<&str>()) {
+        // A panic with a message is how a model fails, and containing it would make the model pass.
+        std::panic::resume_unwind(payload);
+    }
     // Dropping the payload is a user's code too.
     if let Err(second) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
         std::mem::forget(second);

@@ -9,7 +9,7 @@ use super::Shared;
 use crate::alloc::{Allocator, Colour};
 use crate::protocol::{Marker, Presence, State};
 use crate::roots::RootCursor;
-use crate::sync::{AtomicBool, Gauge, Mutex, PlainMutex};
+use crate::sync::{AtomicBool, Gauge, HandedCell, Mutex, PlainMutex};
 use crate::trace::{Address, Tracer};
 
 /// The cells belong to the attached thread. The one exception is the allocator, which the driver
@@ -41,13 +41,13 @@ pub(crate) struct Local {
     pub(crate) heap_id: u64,
     pub(super) presence: Presence,
     pub(super) entered_at: AtomicPtr<Location<'static>>,
-    pub(super) allocator: UnsafeCell<Allocator>,
+    pub(super) allocator: HandedCell<Allocator>,
     /// Bytes to allocate between one pacing decision and the next.
     pub(super) stride: Cell<usize>,
     /// The publication count when this thread last chose a colour for Mark.
     pub(super) publications_seen: Cell<u64>,
     pub(super) marker: UnsafeCell<Marker>,
-    pub(super) root_cursor: UnsafeCell<RootCursor>,
+    pub(super) root_cursor: HandedCell<RootCursor>,
     /// Mutexes that this scope has locked.
     pub(super) held: UnsafeCell<Vec<Address>>,
     /// The allocator's colour. Changing it takes this lock.
@@ -89,11 +89,11 @@ impl Local {
             heap_id: heap.id,
             presence: Presence::new(),
             entered_at: AtomicPtr::new(ptr::from_ref(Location::caller()).cast_mut()),
-            allocator: UnsafeCell::new(Allocator::new(colour, heap.settings.rewind)),
+            allocator: HandedCell::new(Allocator::new(colour, heap.settings.rewind)),
             stride: Cell::new(0),
             publications_seen: Cell::new(0),
             marker: UnsafeCell::new(Marker::new()),
-            root_cursor: UnsafeCell::new(RootCursor::new()),
+            root_cursor: HandedCell::new(RootCursor::new()),
             held: UnsafeCell::default(),
             colour: Mutex::new(colour),
             attached: AtomicBool::new(true),

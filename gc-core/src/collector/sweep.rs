@@ -46,7 +46,7 @@ impl Shared {
         let mut all = true;
         self.locals.lock().retain(|local| {
             // Pairs with `detach`.
-            let exited = !cfg!(loom) && !local.attached.load(Acquire);
+            let exited = !local.attached.load(Acquire);
             let mut colour = local.colour.lock();
             if *colour != current && local.presence.round().is_some() {
                 all = false;

@@ -36,7 +36,7 @@ const _: () = assert!(size_of::<Cursor>() == 64);
 impl Cursor {
     pub const SHARED: u64 = u64::MAX;
 
-    fn new(type_id: TypeId, size_class: usize) -> Self {
+    const fn new(type_id: TypeId, size_class: usize) -> Self {
         Self {
             next: 0,
             limit: 0,
@@ -49,7 +49,7 @@ impl Cursor {
         }
     }
 
-    fn vacant() -> Self {
+    const fn vacant() -> Self {
         Self::new(TypeId::of::<Vacant>(), 0)
     }
 
@@ -79,10 +79,12 @@ pub(crate) struct Cursors {
 }
 
 impl Cursors {
+    /// Inlined, like its callers: each copy made on the way would stay resident in a thread's stack.
+    #[inline(always)]
     pub fn new() -> Self {
         Self {
-            places: std::array::from_fn(|_| Cursor::vacant()),
             overflow: HashMap::new(),
+            places: [const { Cursor::vacant() }; PLACES],
         }
     }
 

@@ -127,13 +127,6 @@ impl Local {
             self.owes_wait.set(true);
             self.flag_exit();
         }
-        if let Some(limit) = heap.settings.hard_limit {
-            // The pacer aims lower than this, so the concurrent cycle has fallen behind.
-            let goal = heap.targets.plan().goal;
-            if heap.space.usage.heap.balance() > goal && goal > limit / 2 {
-                self.owe_collection();
-            }
-        }
         if !heap.workers.exist() {
             heap.scavenge_some();
         }

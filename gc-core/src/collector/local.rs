@@ -46,6 +46,8 @@ pub(crate) struct Local {
     pub(super) stride: Cell<usize>,
     /// The publication count when this thread last chose a colour for Mark.
     pub(super) publications_seen: Cell<u64>,
+    /// The heap's count of allocated bytes before this scope's first span, under a hard limit.
+    pub(super) allocated_before: Cell<u64>,
     pub(super) marker: UnsafeCell<Marker>,
     pub(super) root_cursor: HandedCell<RootCursor>,
     /// Mutexes that this scope has locked.
@@ -66,6 +68,7 @@ unsafe impl Sync for Local {}
 unsafe impl Send for Local {}
 
 impl Local {
+    #[inline(always)]
     pub(super) fn new(heap: &Shared, number: u32) -> Self {
         let colour = Colour {
             finished: heap.rounds.load().finished(),
@@ -92,6 +95,7 @@ impl Local {
             allocator: HandedCell::new(Allocator::new(colour, heap.settings.rewind)),
             stride: Cell::new(0),
             publications_seen: Cell::new(0),
+            allocated_before: Cell::new(heap.space.usage.allocated_bytes.balance()),
             marker: UnsafeCell::new(Marker::new()),
             root_cursor: HandedCell::new(RootCursor::new()),
             held: UnsafeCell::default(),

@@ -14,6 +14,7 @@ mod local;
 mod mark;
 mod publish;
 mod refill;
+mod room;
 mod scavenge;
 mod scope;
 mod shared;

@@ -56,6 +56,7 @@ impl Local {
                 heap.workers.wake();
             }
         }
+        self.watch_room(request, left_scope);
         heap.start_workers();
         heap.watch_growth();
         Ok(slot)

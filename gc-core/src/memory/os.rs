@@ -8,6 +8,9 @@ use memmap2::{MmapMut, MmapRaw};
 use super::PAGE;
 use crate::trace::Address;
 
+/// Left for `malloc`, whose failure aborts. Spans' records and marking need it, as does the program.
+const MALLOC_RESERVE: usize = 16 << 20;
+
 /// Zeroed memory that lasts as long as the process.
 pub(super) fn map_for_ever(len: usize) -> io::Result<*mut u8> {
     let mapping = std::mem::ManuallyDrop::new(MmapRaw::from(MmapMut::map_anon(len)?));
@@ -25,6 +28,10 @@ impl Region {
         let padded = len
             .checked_add(align + PAGE)
             .ok_or(io::ErrorKind::OutOfMemory)?;
+        // Held only meanwhile, so that the system refuses us while it still has this much to give.
+        let _reserve = (!cfg!(any(loom, miri)))
+            .then(|| MmapMut::map_anon(MALLOC_RESERVE))
+            .transpose()?;
         let mapping = MmapRaw::from(MmapMut::map_anon(padded)?);
         let start = mapping
             .as_mut_ptr()

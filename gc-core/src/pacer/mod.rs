@@ -7,6 +7,8 @@
 //! ```
 
 mod plan;
+#[cfg(test)]
+mod simulation;
 
 pub(crate) use plan::Plan;
 

@@ -5,6 +5,7 @@ mod destructors;
 #[cfg(all(target_os = "linux", not(any(gc_asan, gc_tsan))))]
 mod footprint;
 mod gogc;
+mod hard_limit;
 mod load;
 #[cfg(all(target_os = "linux", not(any(gc_asan, gc_tsan))))]
 mod procfs;

@@ -122,7 +122,7 @@ impl Shared {
                         .into_iter()
                         .zip(phases.windows(2))
                         .map(|(kind, bounds)| Activity {
-                            thread: u32::MAX,
+                            thread: Activity::NO_THREAD,
                             background: true,
                             kind,
                             start: bounds[0],
@@ -138,6 +138,22 @@ impl Shared {
             period,
             mutators,
         ))
+    }
+
+    /// Runs `inspect` while no cycle can start or end, and no weak pointer is due to be cleared.
+    pub fn hold_cycle<R>(&self, inspect: impl FnOnce() -> R) -> R {
+        // Otherwise one inspection after another would keep the collector from ever catching up.
+        if self.space.usage.heap.balance() > self.targets.plan().goal && !self.is_inside_scope() {
+            self.collect_for_room();
+        }
+        // Every wait of the driver's is bounded, so this is safe inside a scope too.
+        let _driver = self.driver.lock();
+        if let Some(sweep) = self.rounds.load().sweep() {
+            while !self.weaks.is_cleared(sweep.epoch) {
+                self.sweep_some(sweep);
+            }
+        }
+        inspect()
     }
 
     pub fn stats(&self) -> Stats {

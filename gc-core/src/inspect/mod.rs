@@ -1,1 +1,12 @@
-//! inspect.
+//! Looking at what is alive, while other threads run.
+
+mod census;
+mod gaps;
+mod objects;
+mod path;
+mod snapshot;
+pub(crate) mod walk;
+
+pub use census::{Census, TypeCount};
+pub use gaps::Gaps;
+pub use path::{Link, NoPath, PathStep, RootPath};

@@ -1,0 +1,149 @@
+//! Live objects and bytes, by type.
+
+use std::cmp::Reverse;
+use std::fmt;
+use std::ops::ControlFlow;
+
+use super::Gaps;
+use super::walk::{Edge, Object, Visitor};
+use crate::Heap;
+
+/// What the roots reach, by type. It prints as a table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Census {
+    /// Largest first, charged bytes included.
+    pub types: Vec<TypeCount>,
+    /// What could not be counted.
+    pub gaps: Gaps,
+}
+
+/// One row of a [`Census`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TypeCount {
+    /// As [`std::any::type_name`] gives it.
+    pub name: &'static str,
+    /// How many objects have this type.
+    pub objects: u64,
+    /// The size of their slots.
+    pub bytes: u64,
+    /// What their [`Charge`](crate::Charge)s stand for, outside the heap.
+    pub charged_bytes: u64,
+    /// The address of the first that was met, for [`Heap::why_alive`].
+    pub example: usize,
+}
+
+impl Census {
+    /// The row for `T`, if any is alive. Lifetimes make no difference.
+    pub fn of<T: ?Sized>(&self) -> Option<&TypeCount> {
+        let name = std::any::type_name::<T>();
+        self.types.iter().find(|row| row.name == name)
+    }
+
+    /// The objects of all types.
+    pub fn objects(&self) -> u64 {
+        self.types.iter().map(|row| row.objects).sum()
+    }
+
+    /// The bytes of all types, in the heap.
+    pub fn bytes(&self) -> u64 {
+        self.types.iter().map(|row| row.bytes).sum()
+    }
+
+    /// The charged bytes of all types.
+    pub fn charged_bytes(&self) -> u64 {
+        self.types
+            .iter()
+            .fold(0, |sum, row| sum.saturating_add(row.charged_bytes))
+    }
+}
+
+impl fmt::Display for Census {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut line = |numbers: [&dyn fmt::Display; 3], name, end| {
+            let [objects, bytes, charged] = numbers;
+            write!(f, "{objects:>10} {bytes:>12} {charged:>12}  {name}{end}")
+        };
+        line([&"objects", &"bytes", &"charged"], "type", "\n")?;
+        for row in &self.types {
+            line(
+                [&row.objects, &row.bytes, &row.charged_bytes],
+                row.name,
+                "\n",
+            )?;
+        }
+        line(
+            [&self.objects(), &self.bytes(), &self.charged_bytes()],
+            "total",
+            "",
+        )?;
+        self.gaps.append_to(f)
+    }
+}
+
+/// By type number.
+struct Counter(Vec<TypeCount>);
+
+impl Visitor for Counter {
+    fn edge(&mut self, Edge { to, discovers, .. }: Edge) -> ControlFlow<()> {
+        if discovers {
+            let row = to.type_number as usize;
+            if row >= self.0.len() {
+                self.0.resize(row + 1, TypeCount::NONE);
+            }
+            let row = &mut self.0[row];
+            if row.objects == 0 {
+                (row.name, row.example) = (to.type_name, to.start);
+            }
+            row.objects += 1;
+            row.bytes += to.bytes as u64;
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn charged(&mut self, object: Object, bytes: u64) {
+        let row = &mut self.0[object.type_number as usize];
+        row.charged_bytes = row.charged_bytes.saturating_add(bytes);
+    }
+}
+
+impl TypeCount {
+    const NONE: Self = Self {
+        name: "",
+        objects: 0,
+        bytes: 0,
+        charged_bytes: 0,
+        example: 0,
+    };
+}
+
+impl Heap {
+    /// Counts what the roots reach, by type. Objects that only an open scope holds are left out.
+    ///
+    /// Other threads run on, but no cycle starts or ends until it returns. It may be called inside a
+    /// scope. If threads are changing the heap, it counts what it found reachable at some moment of
+    /// the call, and can miss an object that they keep moving.
+    ///
+    /// ```
+    /// let heap = gc_core::Heap::new();
+    /// let _kept = heap.enter(|cx| cx.root(cx.alloc([cx.alloc(1u64), cx.alloc(2)])));
+    /// let census = heap.census();
+    /// assert_eq!(census.of::<u64>().map(|row| (row.objects, row.bytes)), Some((2, 16)));
+    /// println!("{census}");
+    /// ```
+    pub fn census(&self) -> Census {
+        let mut counter = Counter(Vec::new());
+        let gaps = self.shared().inspect(&mut counter);
+        let mut types = counter.0;
+        // An ephemeron's key gets a type number even if it is never reached.
+        types.retain(|row| row.objects > 0);
+        types.sort_by_key(|row| {
+            (
+                Reverse(row.bytes.saturating_add(row.charged_bytes)),
+                row.name,
+            )
+        });
+        Census { types, gaps }
+    }
+}

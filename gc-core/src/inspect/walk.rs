@@ -1,0 +1,235 @@
+//! The traversal of all that the roots reach: breadth first, with no recursion and no marks.
+//!
+//! No barrier tells it of stores, so a thread can move a pointer from a place that it has yet to
+//! read to one that it has read. It therefore reads everything again until it meets nothing new, up
+//! to a few times. Whatever it reports was reachable at some moment of the walk.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::time::{Duration, Instant};
+
+pub(crate) use super::objects::Object;
+use super::objects::Objects;
+use super::{Gaps, Link};
+use crate::collector::Shared;
+use crate::memory::Span;
+use crate::trace::{Address, Tracer};
+
+/// A walk may meet twice the objects that the heap had counted at its start, and this many more.
+const SPARE_OBJECTS: usize = 1 << 22;
+
+/// One reason why an object is alive.
+#[derive(Clone, Copy)]
+pub(crate) struct Edge {
+    /// `None` for a root, and the key for an ephemeron's value.
+    pub from: Option<Object>,
+    pub to: Object,
+    pub link: Link,
+    /// Whether this is the first edge to `to`, which has then not been read yet.
+    pub discovers: bool,
+}
+
+pub(crate) trait Visitor {
+    /// Sees each edge of an object's first reading, and of later ones each that discovers.
+    fn edge(&mut self, edge: Edge) -> ControlFlow<()>;
+
+    /// Sees, once, the bytes that an object's `Charge`s stand for.
+    fn charged(&mut self, _object: Object, _bytes: u64) {}
+}
+
+/// How hard a walk tries to keep up with running threads.
+#[derive(Clone, Copy)]
+pub(crate) struct Effort {
+    /// The most times that an object is read. At least 1.
+    pub passes: usize,
+    /// How long it waits for locked mutexes, in all.
+    pub patience: Duration,
+}
+
+impl Shared {
+    /// Walks the heap from any thread, in a scope or not. No cycle starts or ends meanwhile.
+    pub(super) fn inspect(&self, visitor: &mut impl Visitor) -> Gaps {
+        let effort = Effort {
+            passes: 4,
+            patience: Duration::from_millis(500),
+        };
+        // SAFETY: with the cycle held, the sweep frees only what the last one found unreachable,
+        // and rewinding only what was never published. Weak pointers have been cleared.
+        self.hold_cycle(|| unsafe { walk(self, effort, visitor) })
+    }
+}
+
+/// Shows the visitor every object that the roots reach. A `Trace` that panics unwinds through it.
+///
+/// # Safety
+///
+/// Until it returns, nothing is freed that is reachable at any time during the call, and neither is
+/// the key of a reachable ephemeron that has not been cleared.
+pub(crate) unsafe fn walk(heap: &Shared, effort: Effort, visitor: &mut impl Visitor) -> Gaps {
+    let usage = &heap.space.usage;
+    let counted = (usage.allocated_objects.balance()).saturating_sub(usage.freed_objects.get());
+    let mut walk = Walk {
+        visitor,
+        objects: Objects::default(),
+        most_objects: (2 * counted as usize + SPARE_OBJECTS).min(Objects::MOST),
+        tracer: Tracer::new(),
+        read: 0,
+        values_by_key: HashMap::new(),
+        locked: BTreeSet::new(),
+        patience: effort.patience,
+        outrun: false,
+    };
+    let _ = walk.run(heap, effort.passes);
+    Gaps {
+        locked_mutexes: walk.locked.len(),
+        outrun: walk.outrun,
+    }
+}
+
+/// Every address in it is covered by the promise made to [`walk`].
+struct Walk<'a, V> {
+    visitor: &'a mut V,
+    /// Also the queue.
+    objects: Objects,
+    most_objects: usize,
+    tracer: Tracer,
+    /// Objects numbered below this have been read once, or are in `locked`.
+    read: usize,
+    /// Ephemerons' values, by the start of a key that has yet to be read.
+    values_by_key: HashMap<Address, Vec<Address>>,
+    /// Mutexes whose contents have never been read.
+    locked: BTreeSet<Address>,
+    patience: Duration,
+    outrun: bool,
+}
+
+impl<V: Visitor> Walk<'_, V> {
+    fn run(&mut self, heap: &Shared, passes: usize) -> ControlFlow<()> {
+        for pass in 0..passes {
+            let known = self.objects.len();
+            heap.roots
+                .scan(0..heap.roots.chunk_count(), &mut self.tracer);
+            self.follow_traced(None, pass == 0)?;
+            for number in 0..known {
+                self.read_object(self.objects.start(number), false)?;
+            }
+            self.read_new()?;
+            self.wait_for_locked()?;
+            if self.objects.len() == known {
+                break;
+            }
+        }
+        Continue(())
+    }
+
+    fn read_new(&mut self) -> ControlFlow<()> {
+        while self.read < self.objects.len() {
+            let start = self.objects.start(self.read);
+            self.read += 1;
+            self.read_object(start, true)?;
+            if !self.values_by_key.is_empty() {
+                for value in self.values_by_key.remove(&start).into_iter().flatten() {
+                    let key = self.find(start);
+                    self.follow(key, value, Link::Ephemeron, true)?;
+                }
+            }
+        }
+        Continue(())
+    }
+
+    /// Tries each locked mutex in turn, since the holder of one may be waiting for us.
+    fn wait_for_locked(&mut self) -> ControlFlow<()> {
+        while !self.locked.is_empty() && !self.patience.is_zero() {
+            let began = Instant::now();
+            for mutex in std::mem::take(&mut self.locked) {
+                self.read_object(mutex, true)?;
+            }
+            if self.read == self.objects.len() {
+                std::thread::yield_now();
+                self.patience = self.patience.saturating_sub(began.elapsed());
+            }
+            self.read_new()?;
+        }
+        Continue(())
+    }
+
+    fn read_object(&mut self, start: Address, first_time: bool) -> ControlFlow<()> {
+        let span = span_of(start);
+        if span.scan.is_none() {
+            return Continue(());
+        }
+        // SAFETY: the object is whole, since it was published, and not freed. The type's own scan
+        // takes a long slice in one go.
+        unsafe { (span.info.scan)(start, &mut self.tracer) };
+        if self.tracer.contended.pop().is_some() {
+            if first_time {
+                self.locked.insert(start);
+            }
+            return Continue(());
+        }
+        let first_time = first_time || self.locked.remove(&start);
+        let object = self.find(start).expect("only numbered objects are read");
+        let charged = std::mem::take(&mut self.tracer.external);
+        if first_time && charged > 0 {
+            self.visitor.charged(object, charged);
+        }
+        while let Some((key, value)) = self.tracer.ephemerons.pop() {
+            if first_time {
+                self.note_ephemeron(key, value)?;
+            }
+        }
+        self.follow_traced(Some(object), first_time)
+    }
+
+    fn note_ephemeron(&mut self, key: Address, value: Address) -> ControlFlow<()> {
+        if let Some(key) = self.find(key) {
+            return self.follow(Some(key), value, Link::Ephemeron, true);
+        }
+        let key = span_of(key).start_of(key);
+        self.values_by_key.entry(key).or_default().push(value);
+        Continue(())
+    }
+
+    fn follow_traced(&mut self, from: Option<Object>, first_time: bool) -> ControlFlow<()> {
+        let link = from.map_or(Link::Root, |_| Link::Pointer);
+        let mut targets = std::mem::take(&mut self.tracer.edges);
+        for target in targets.drain(..) {
+            self.follow(from, target, link, first_time)?;
+        }
+        self.tracer.edges = targets;
+        Continue(())
+    }
+
+    fn follow(
+        &mut self,
+        from: Option<Object>,
+        target: Address,
+        link: Link,
+        first_time: bool,
+    ) -> ControlFlow<()> {
+        let (to, discovers) = match self.find(target) {
+            Some(_) if !first_time => return Continue(()),
+            Some(known) => (known, false),
+            None if self.objects.len() == self.most_objects => {
+                self.outrun = true;
+                return Break(());
+            }
+            None => (self.objects.add(span_of(target), target), true),
+        };
+        self.visitor.edge(Edge {
+            from,
+            to,
+            link,
+            discovers,
+        })
+    }
+
+    fn find(&mut self, address: Address) -> Option<Object> {
+        self.objects.find(span_of(address), address)
+    }
+}
+
+fn span_of<'walk>(address: Address) -> &'walk Span {
+    // SAFETY: only a `Walk` calls this, and its addresses are in objects that outlast it.
+    unsafe { Span::of(address) }
+}

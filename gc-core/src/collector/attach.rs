@@ -86,10 +86,7 @@ impl Shared {
 
     fn adopt_or_register(&self) -> Arc<Local> {
         let mut locals = self.locals.lock();
-        let local = match locals
-            .iter()
-            .find(|local| !local.attached.load(Acquire))
-        {
+        let local = match locals.iter().find(|local| !local.attached.load(Acquire)) {
             Some(local) => {
                 // The list's lock orders this against other adopters and the driver.
                 local.attached.store(true, Release);

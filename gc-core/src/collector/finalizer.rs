@@ -183,13 +183,12 @@ impl Shared {
         self.finalizer.thread().is_none() && self.finalizer.submitted.get() > 0 && self.run_job()
     }
 
-    /// Returns once the jobs submitted so far have run, or one of them seems stuck.
-    pub fn wait_for_jobs(&self) {
+    /// Returns once the jobs submitted so far have run, or with `false` if one of them seems stuck.
+    pub fn wait_for_jobs(&self) -> bool {
         let submitted = self.finalizer.submitted.get();
-        while self.finalizer.completed.load(Acquire) < submitted && self.run_job_if_threadless() {}
-        self.wait_while_progressing(COLLECT_PATIENCE, || {
-            self.finalizer.completed.load(Acquire) >= submitted
-        });
+        let done = || self.finalizer.completed.load(Acquire) >= submitted;
+        while !done() && self.run_job_if_threadless() {}
+        !self.wait_while_progressing(COLLECT_PATIENCE, done) || done()
     }
 
     /// As `wait_for_jobs`, for a caller that may hold any lock: it runs no job, and soon gives up.

@@ -78,7 +78,7 @@ impl Shared {
             })
     }
 
-    /// Asks for a cycle that starts after this call, and returns its number.
+    /// Asks for a cycle that starts after this call, and returns its number. A user's is `forced`.
     pub fn request_cycle(&self, forced: bool) -> u64 {
         // A read-modify-write, so that the cycle after this count sees all that we did before.
         let number = self.cycles.started.fetch_add(0, AcqRel) + 1;
@@ -90,10 +90,9 @@ impl Shared {
         number
     }
 
-    /// Works until a whole new cycle has been swept, or open scopes have held one round up for
-    /// `patience` naps.
-    fn collect_within(&self, patience: Option<u32>) {
-        let number = self.request_cycle(true);
+    /// Works until this cycle has been swept, or open scopes have held one round up for `patience`
+    /// naps. Says whether it was swept.
+    fn finish_cycle(&self, number: u64, patience: Option<u32>) -> bool {
         let (mut round, mut naps) = (self.rounds.glance().round(), 0u32);
         while self.cycles.swept.load(Acquire) < number {
             if self.work(SLICE, || true) {
@@ -105,22 +104,33 @@ impl Shared {
                 naps = 0;
             }
             if Some(naps) == patience {
-                return;
+                return false;
             }
             self.progress
                 .wait(NAP.saturating_mul(1 << naps.min(8)).min(LONGEST_NAP));
             naps = naps.saturating_add(1);
         }
+        true
     }
 
     pub fn collect(&self) {
-        self.collect_within(None);
-        self.wait_for_jobs();
+        // A span misses every sweep while it waits for its destructors, so those of earlier cycles
+        // must be back first. A cycle that starts later finds all that is dead now.
+        self.finish_cycle(self.cycles.started.load(Acquire), None);
+        let stuck = !self.wait_for_jobs();
+        self.finish_cycle(self.request_cycle(true), None);
+        if !stuck {
+            self.wait_for_jobs();
+        }
     }
 
-    /// Collects before a scope opens near the hard limit.
+    /// As `collect`, with bounded waits, before a scope opens near the hard limit.
     pub(super) fn collect_for_room(&self) {
-        self.collect_within(Some(if cfg!(loom) { 0 } else { ROOM_PATIENCE }));
+        let patience = Some(if cfg!(loom) { 0 } else { ROOM_PATIENCE });
+        if self.finish_cycle(self.cycles.started.load(Acquire), patience) {
+            self.wait_for_finalizer();
+            self.finish_cycle(self.request_cycle(false), patience);
+        }
         self.wait_for_finalizer();
     }
 

@@ -1,3 +1,39 @@
-//! Benchmarks of operations.
+//! Times each public operation beside its plain Rust twin. `docs/operations.md` has the figures.
 
-fn main() {}
+#![forbid(unsafe_code)]
+
+mod allocation;
+mod cells;
+mod fast_paths;
+mod handles;
+mod harness;
+mod marking;
+mod pointers;
+mod search;
+mod types;
+
+use std::time::Duration;
+
+use criterion::Criterion;
+
+fn main() {
+    let mut criterion = Criterion::default()
+        .warm_up_time(Duration::from_millis(50))
+        .measurement_time(Duration::from_millis(200))
+        .sample_size(20)
+        .nresamples(2000)
+        .configure_from_args();
+    for bench in [
+        handles::bench,
+        allocation::bench,
+        cells::bench,
+        pointers::bench,
+        fast_paths::bench,
+        search::bench,
+        types::bench,
+        marking::bench,
+    ] {
+        bench(&mut criterion);
+    }
+    criterion.final_summary();
+}

@@ -147,6 +147,5 @@ fn marker_never_takes_a_number_for_a_pointer() {
         }
     };
     thread::scope(|threads| (0..2).for_each(|_| _ = threads.spawn(flip)));
-    heap.collect();
     assert!(tokens.alive_after_collecting(&heap) <= 1);
 }

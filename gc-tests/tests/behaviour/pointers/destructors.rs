@@ -69,6 +69,22 @@ fn every_kind_of_object_is_dropped_once_by_a_cycle_or_with_the_heap() {
 }
 
 #[test]
+fn collect_drops_what_died_beside_objects_that_await_their_destructors() {
+    for steps in 0..every_step().count() {
+        let (heap, tokens) = (manual_heap(), Tokens::default());
+        let (neighbour, _) = (assortment(&heap, &tokens), assortment(&heap, &tokens));
+        heap.request_collection();
+        (0..steps).for_each(|_| _ = heap.step_once(64));
+        drop(neighbour);
+        assert_eq!(
+            tokens.alive_after_collecting(&heap),
+            0,
+            "after {steps} steps"
+        );
+    }
+}
+
+#[test]
 fn heap_dropped_at_any_point_of_a_cycle_drops_everything_once() {
     for steps in 0..every_step().count() {
         let (heap, tokens) = (manual_heap(), Tokens::default());
@@ -133,7 +149,6 @@ fn destructor_or_cleanup_may_want_a_lock_that_an_allocating_thread_holds() {
                 made += 100;
             }
             drop(held);
-            heap.collect();
             heap.collect();
             assert_eq!(*count.lock(), made);
         }

@@ -142,7 +142,6 @@ fn roots_made_and_dropped_on_different_threads_hold_throughout() {
             assert_eq!(root.with(|_, token| token.id), id);
         }
     });
-    heap.collect();
     assert_eq!(tokens.alive_after_collecting(&heap), 0);
 }
 

@@ -129,6 +129,5 @@ fn busy_weak_cache_gives_only_right_answers_and_lets_cycles_end() {
         }
     };
     thread::scope(|threads| (0..2).for_each(|_| _ = threads.spawn(run)));
-    heap.collect();
     assert_eq!(tokens.alive_after_collecting(&heap), 0);
 }

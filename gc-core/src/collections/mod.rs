@@ -1,1 +1,29 @@
-//! collections.
+//! Containers that many threads change at once, built from cells and slices of bounded size.
+//!
+//! Readers take no lock. What a writer unlinks stays valid for them until their scopes end, which
+//! is why none of this needs `unsafe`.
+#![forbid(unsafe_code)]
+
+mod hashed;
+mod latch;
+mod map;
+mod vec;
+mod weak;
+
+pub use map::{GcMap, MapCursor, MapIter};
+pub use vec::{GcVec, VecIter};
+pub use weak::{WeakKeyMap, WeakSet, WeakValueMap};
+
+use crate::{AllocError, CellAlign, Trace};
+
+/// What a [`GcVec`] or a [`GcMap`]'s value can be: anything that a [`GcCell`](crate::GcCell) can
+/// hold. Put other values behind a [`Gc`](crate::Gc).
+pub trait CellValue<'gc>: Trace<'gc> + CellAlign + Copy + 'gc {}
+
+impl<'gc, T: Trace<'gc> + CellAlign + Copy + 'gc> CellValue<'gc> for T {}
+
+/// Panics as [`Mutator::alloc`](crate::Mutator::alloc) does.
+#[inline(always)]
+fn or_raise<T>(result: Result<T, AllocError>) -> T {
+    result.unwrap_or_else(|error| panic!("{error}"))
+}

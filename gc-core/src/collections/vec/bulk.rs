@@ -1,0 +1,172 @@
+//! A vector's operations on many elements. Other writers wait for each.
+
+use std::cmp::Ordering;
+use std::iter::repeat_n;
+
+use super::{GcVec, out_of_bounds};
+use crate::Mutator;
+use crate::collections::{CellValue, or_raise};
+
+/// `extend` draws this many items at a time, since the iterator must not run under the latch.
+const BATCH: usize = 256;
+
+impl<'gc, T: CellValue<'gc>> GcVec<'gc, T> {
+    /// A vector of all that an iterator yields.
+    pub fn from_iter_in(cx: &Mutator<'gc>, items: impl IntoIterator<Item = T>) -> Self {
+        let vec = Self::new();
+        vec.extend(cx, items);
+        vec
+    }
+
+    /// Appends all that an iterator yields. Other threads' pushes may fall in between.
+    pub fn extend(&self, cx: &Mutator<'gc>, items: impl IntoIterator<Item = T>) {
+        let (mut items, mut batch) = (items.into_iter(), Vec::new());
+        loop {
+            batch.extend(items.by_ref().take(BATCH));
+            self.extend_from_slice(cx, &batch);
+            if batch.len() < BATCH {
+                return;
+            }
+            batch.clear();
+        }
+    }
+
+    /// Appends the items in one step, and returns the index of the first.
+    pub fn extend_from_slice(&self, cx: &Mutator<'gc>, items: &[T]) -> usize {
+        let _held = self.hold(cx);
+        let start = self.len();
+        self.replace_from(cx, start, items.iter().copied());
+        start
+    }
+
+    /// Inserts an element at `index`, and moves the later ones up.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is greater than the length.
+    #[track_caller]
+    pub fn insert(&self, cx: &Mutator<'gc>, index: usize, value: T) {
+        let _held = self.hold(cx);
+        if index > self.len() {
+            out_of_bounds(index, self.len());
+        }
+        let tail: Vec<T> = [value].into_iter().chain(self.iter_from(index)).collect();
+        self.replace_from(cx, index, tail.into_iter());
+    }
+
+    /// Removes the element at `index`, and moves the later ones down.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is past the end.
+    #[track_caller]
+    pub fn remove(&self, cx: &Mutator<'gc>, index: usize) -> T {
+        let _held = self.hold(cx);
+        let (mut hole, removed) = self.occupied(index);
+        let last = self.len() - 1;
+        for next in index + 1..=last {
+            let (slot, value) = self.occupied(next);
+            hole.set(cx, Some(value));
+            hole = slot;
+        }
+        self.take_last(cx, last);
+        removed
+    }
+
+    /// Removes every element from `len` on. It takes no longer for more of them.
+    pub fn truncate(&self, cx: &Mutator<'gc>, len: usize) {
+        let _held = self.hold(cx);
+        self.shorten(cx, len);
+    }
+
+    /// Removes every element. It takes no longer for more of them.
+    pub fn clear(&self, cx: &Mutator<'gc>) {
+        self.truncate(cx, 0);
+    }
+
+    /// Truncates to `len`, or appends copies of `value` up to it.
+    pub fn resize(&self, cx: &Mutator<'gc>, len: usize, value: T) {
+        let _held = self.hold(cx);
+        let kept = len.min(self.len());
+        self.replace_from(cx, kept, repeat_n(value, len - kept));
+    }
+
+    /// Removes the elements from `at` on, if there are any, and returns them.
+    pub fn split_off(&self, cx: &Mutator<'gc>, at: usize) -> Vec<T> {
+        let _held = self.hold(cx);
+        let tail = self.iter_from(at).collect();
+        self.shorten(cx, at);
+        tail
+    }
+
+    /// A copy of the elements as they stood at one moment.
+    pub fn to_vec(&self, cx: &Mutator<'gc>) -> Vec<T> {
+        let _held = self.hold(cx);
+        let mut copy = Vec::with_capacity(self.len());
+        self.iter().for_each(|item| copy.push(item));
+        copy
+    }
+
+    /// Lets `change` do anything to a copy of the elements, and stores the result, in one step. If
+    /// `change` panics, the vector is left as it was.
+    ///
+    /// # Panics
+    ///
+    /// If `change` writes to this vector. It may read it.
+    pub fn edit<R>(&self, cx: &Mutator<'gc>, change: impl FnOnce(&mut Vec<T>) -> R) -> R {
+        let _held = self.hold(cx);
+        let mut copy = self.iter().collect();
+        let result = change(&mut copy);
+        self.replace_from(cx, 0, copy.into_iter());
+        result
+    }
+
+    /// Keeps the elements that `keep` accepts, by way of [`edit`](Self::edit).
+    pub fn retain(&self, cx: &Mutator<'gc>, keep: impl FnMut(&T) -> bool) {
+        self.edit(cx, |items| items.retain(keep));
+    }
+
+    /// Sorts stably, by way of [`edit`](Self::edit).
+    pub fn sort_by(&self, cx: &Mutator<'gc>, compare: impl FnMut(&T, &T) -> Ordering) {
+        self.edit(cx, |items| items.sort_by(compare));
+    }
+
+    /// Reverses the order of the elements.
+    pub fn reverse(&self, cx: &Mutator<'gc>) {
+        self.edit(cx, |items| items.reverse());
+    }
+
+    /// Makes `items` the elements from `start` on. The latch is held.
+    fn replace_from(
+        &self,
+        cx: &Mutator<'gc>,
+        start: usize,
+        mut items: impl ExactSizeIterator<Item = T>,
+    ) {
+        let end = start + items.len();
+        // Every segment comes first, so that running out of memory changes no element.
+        let mut index = self.len();
+        while index < end {
+            let run = self.segments.make_run(cx, index);
+            index += or_raise(run.inspect_err(|_| self.segments.cut(cx, self.len()))).len();
+        }
+        index = start;
+        while index < end {
+            let run = or_raise(self.segments.make_run(cx, index));
+            for (slot, item) in run.iter().zip(&mut items) {
+                slot.set(cx, Some(item));
+            }
+            index += run.len();
+        }
+        self.shorten(cx, end);
+        self.set_len(end);
+    }
+
+    /// The latch is held.
+    fn shorten(&self, cx: &Mutator<'gc>, len: usize) {
+        if len < self.len() {
+            self.set_len(len);
+            self.segments.cut(cx, len);
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! A vector's cells, in segments that never move.
+//!
+//! ```text
+//! first ------------------------> segment 0          8 cells
+//! spine --> page 0 --> segments 1, 2, .. 7           8, 16, .. 512 cells
+//!                      segments 8, 9, .. 511         `LARGE` cells each
+//!           page 1 --> segments 512, ..
+//! ```
+//!
+//! Pages and the spine grow by copying, but a page is at most 4 KiB and the spine has one word for
+//! half a million cells. Only a holder of the vector's latch changes them.
+
+use crate::collections::CellValue;
+use crate::sync::sized;
+use crate::{AllocError, CellAlign, Gc, GcCell, GcSlice, Mutator, Trace};
+
+const FIRST: usize = sized(8, 2);
+/// Segments double until they hold this many cells between them.
+const DOUBLED: usize = sized(1024, 4);
+const DOUBLINGS: usize = (DOUBLED / FIRST).ilog2() as usize;
+/// Two short of a power of two, so that a segment and its head fill a size class.
+const LARGE: usize = sized(1022, 2);
+const PAGE: usize = sized(512, 2);
+
+/// Starts the cells at a multiple of 16 bytes, so that two-word values need no lock.
+#[derive(Trace)]
+#[repr(align(16))]
+pub(super) struct Aligned;
+
+/// A cell past the vector's end holds `None`, so that it keeps nothing alive.
+pub(super) type Slot<T> = GcCell<Option<T>>;
+type Row<'gc, T> = GcSlice<'gc, Slot<T>, Aligned>;
+
+#[derive(Trace)]
+#[trace(no_root)]
+pub(super) struct Segments<'gc, T: CellAlign + Copy> {
+    first: Slot<Row<'gc, T>>,
+    spine: Slot<Row<'gc, Row<'gc, Row<'gc, T>>>>,
+}
+
+/// The segment that holds an index, and the offset within it.
+#[inline(always)]
+fn locate(index: usize) -> (usize, usize) {
+    if let Some(past) = index.checked_sub(DOUBLED) {
+        (DOUBLINGS + 1 + past / LARGE, past % LARGE)
+    } else if index < FIRST {
+        (0, index)
+    } else {
+        let power = index.ilog2();
+        ((power + 1 - FIRST.ilog2()) as usize, index - (1 << power))
+    }
+}
+
+fn length_of(segment: usize) -> usize {
+    match segment {
+        0..=DOUBLINGS => FIRST << segment.saturating_sub(1),
+        _ => LARGE,
+    }
+}
+
+#[inline(always)]
+fn item<T: CellAlign + Copy>(row: Option<Row<'_, T>>, index: usize) -> Option<T> {
+    row?.get(index)?.get()
+}
+
+/// The row in `place`, replaced by a longer copy if it does not reach `index`.
+fn reaching<'gc, T: CellValue<'gc>>(
+    cx: &Mutator<'gc>,
+    place: &Slot<Row<'gc, T>>,
+    index: usize,
+) -> Result<Row<'gc, T>, AllocError> {
+    let old = place.get();
+    if let Some(row) = old.filter(|row| index < row.len()) {
+        return Ok(row);
+    }
+    let copies = (0..(index + 1).next_power_of_two()).map(|index| GcCell::new(item(old, index)));
+    let row = cx.try_alloc_with_header(Aligned, copies)?;
+    place.set(cx, Some(row));
+    Ok(row)
+}
+
+fn empty_from<'gc, T: CellValue<'gc>>(cx: &Mutator<'gc>, row: Option<Row<'gc, T>>, start: usize) {
+    let slots = row.as_deref().and_then(|row| row.get(start..));
+    for slot in slots.unwrap_or_default() {
+        slot.set(cx, None);
+    }
+}
+
+impl<T: CellAlign + Copy> Segments<'_, T> {
+    pub fn new() -> Self {
+        Self {
+            first: GcCell::new(None),
+            spine: GcCell::new(None),
+        }
+    }
+}
+
+impl<'gc, T: CellValue<'gc>> Segments<'gc, T> {
+    #[inline(always)]
+    fn segment(&self, number: usize) -> Option<Row<'gc, T>> {
+        match number {
+            0 => self.first.get(),
+            _ => item(item(self.spine.get(), number / PAGE), number % PAGE),
+        }
+    }
+
+    /// The cells from `index` to the end of its segment, if that exists.
+    #[inline(always)]
+    pub fn run(&self, index: usize) -> Option<&'gc [Slot<T>]> {
+        let (number, offset) = locate(index);
+        Gc::as_ref(self.segment(number)?.items()).get(offset..)
+    }
+
+    #[inline(always)]
+    pub fn slot(&self, index: usize) -> Option<&'gc Slot<T>> {
+        let (number, offset) = locate(index);
+        Gc::as_ref(self.segment(number)?.items()).get(offset)
+    }
+
+    /// As `run`, but makes the segment if need be.
+    #[inline(always)]
+    pub fn make_run(&self, cx: &Mutator<'gc>, index: usize) -> Result<&'gc [Slot<T>], AllocError> {
+        self.run(index).map_or_else(|| self.grow(cx, index), Ok)
+    }
+
+    #[cold]
+    fn grow(&self, cx: &Mutator<'gc>, index: usize) -> Result<&'gc [Slot<T>], AllocError> {
+        let (number, offset) = locate(index);
+        let slots = (0..length_of(number)).map(|_| GcCell::new(None));
+        let segment = cx.try_alloc_with_header(Aligned, slots)?;
+        if number == 0 {
+            self.first.set(cx, Some(segment));
+        } else {
+            let spine = reaching(cx, &self.spine, number / PAGE)?;
+            let page = reaching(cx, &spine[number / PAGE], number % PAGE)?;
+            page[number % PAGE].set(cx, Some(segment));
+        }
+        Ok(&Gc::as_ref(segment.items())[offset..])
+    }
+
+    /// Lets go of the segment after the one that `len` starts, if it starts one. Keeping one empty
+    /// segment saves a stack that hovers at the boundary from allocating.
+    #[inline(always)]
+    pub fn trim(&self, cx: &Mutator<'gc>, len: usize) {
+        if let (number, 0) = locate(len) {
+            self.release_after(cx, number);
+        }
+    }
+
+    /// Empties every cell from `len` on, in time that does not depend on how many there are.
+    pub fn cut(&self, cx: &Mutator<'gc>, len: usize) {
+        let (number, offset) = locate(len);
+        self.release_after(cx, number);
+        empty_from(cx, self.segment(number), offset);
+    }
+
+    #[inline(never)]
+    fn release_after(&self, cx: &Mutator<'gc>, number: usize) {
+        if self.segment(number + 1).is_some() {
+            let spine = self.spine.get();
+            empty_from(cx, spine, number / PAGE + 1);
+            empty_from(cx, item(spine, number / PAGE), number % PAGE + 1);
+        }
+    }
+}

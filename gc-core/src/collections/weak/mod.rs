@@ -1,0 +1,130 @@
+//! Maps whose entries die, and the purging that keeps the dead ones from piling up.
+
+mod key_map;
+mod set;
+mod value_map;
+
+pub use key_map::WeakKeyMap;
+pub use set::WeakSet;
+pub use value_map::WeakValueMap;
+
+use super::hashed::{RawMap, Step, Walk};
+use super::{CellValue, or_raise};
+use crate::sync::Gauge;
+use crate::{CellAlign, Ephemeron, Mutator, Trace, Weak};
+
+/// Each new entry pays for a look at this many old ones. A dead entry counts as live memory until it
+/// is purged, so a whole pass must take well under one cycle's insertions, or the heap goal creeps.
+const LOOKS_PER_ENTRY: u64 = 4;
+
+trait Mortal {
+    fn has_died(self) -> bool;
+}
+
+impl<T: ?Sized> Mortal for Weak<'_, T> {
+    fn has_died(self) -> bool {
+        self.is_dead()
+    }
+}
+
+impl<K: ?Sized, V: ?Sized> Mortal for Ephemeron<'_, K, V> {
+    fn has_died(self) -> bool {
+        self.key().is_dead()
+    }
+}
+
+/// A map whose insertions purge it, a table at a time.
+#[derive(Trace)]
+#[trace(no_root)]
+struct Purged<'gc, K, V: CellAlign + Copy> {
+    raw: RawMap<'gc, K, V>,
+    /// Looks that were taken and are not yet paid for.
+    #[trace(skip)]
+    owed: Gauge,
+    /// The hash of the next table to purge. A race only repeats one.
+    #[trace(skip)]
+    cursor: Gauge,
+}
+
+impl<K, V: CellAlign + Copy> Purged<'_, K, V> {
+    fn new() -> Self {
+        Self {
+            raw: RawMap::new(),
+            owed: Gauge::default(),
+            cursor: Gauge::default(),
+        }
+    }
+}
+
+impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc> + Mortal> Purged<'gc, K, V> {
+    /// As [`RawMap::upsert`].
+    #[inline]
+    fn upsert(
+        &self,
+        cx: &Mutator<'gc>,
+        hash: u64,
+        key: K,
+        is_same: impl Fn(&K, &K, V) -> bool,
+        change: impl FnMut(Option<V>) -> Step<V>,
+    ) -> Option<V> {
+        let old = or_raise(self.raw.upsert(cx, hash, key, is_same, change));
+        if old.is_none() {
+            self.owed.sub(LOOKS_PER_ENTRY);
+            if self.owed.balance() == 0 {
+                self.purge_next_table(cx);
+            }
+        }
+        old
+    }
+
+    #[cold]
+    fn purge_next_table(&self, cx: &Mutator<'gc>) {
+        let (entries, next) = self.raw.walk_table(self.cursor.get());
+        self.cursor.set(next.unwrap_or(0));
+        self.owed
+            .add(self.purge_among(cx, entries).max(LOOKS_PER_ENTRY));
+    }
+
+    fn purge(&self, cx: &Mutator<'gc>) {
+        self.purge_among(cx, self.raw.walk());
+    }
+
+    /// Returns how many entries it looked at.
+    fn purge_among(&self, cx: &Mutator<'gc>, entries: Walk<'_, 'gc, K, V>) -> u64 {
+        let mut looks = 0;
+        for (entry, value) in entries {
+            looks += 1;
+            if value.has_died() {
+                self.raw.remove_if(cx, entry, V::has_died);
+            }
+        }
+        looks
+    }
+}
+
+/// The methods that every weak container has, on its field `map`.
+macro_rules! upkeep {
+    () => {
+        /// The number of entries, with dead ones that have not been purged.
+        pub fn len(&self) -> usize {
+            self.map.raw.len()
+        }
+
+        /// Whether there are no entries, live or dead.
+        pub fn is_empty(&self) -> bool {
+            self.len() == 0
+        }
+
+        /// Removes every entry in one step, which takes no longer for more of them.
+        pub fn clear(&self, cx: &Mutator<'gc>) {
+            self.map.raw.clear(cx);
+        }
+
+        /// Removes every dead entry now. Insertions do so as they go, so this is only for a
+        /// container that has stopped receiving them.
+        pub fn purge(&self, cx: &Mutator<'gc>) {
+            self.map.purge(cx);
+        }
+    };
+}
+use upkeep;

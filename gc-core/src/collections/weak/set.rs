@@ -1,0 +1,159 @@
+//! The table of weak values that are their own keys.
+
+use std::borrow::Borrow;
+use std::fmt;
+use std::hash::{BuildHasher, Hash, RandomState};
+
+use super::{Purged, upkeep};
+use crate::collections::hashed::{Found, Step, hash_of};
+use crate::{Gc, Mutator, Trace, Weak};
+
+/// A concurrent set of objects, compared by value, that does not keep them alive. It interns: while
+/// an object lives, everyone who asks for an equal one gets it.
+///
+/// ```
+/// use gc_core::{GcStr, Heap, WeakSet};
+///
+/// Heap::new().enter(|cx| {
+///     let strings = WeakSet::<str>::new();
+///     let intern = |text: &str| {
+///         let found = strings.get_or_insert_with(cx, text, || cx.alloc_thin_str(text).to_gc());
+///         GcStr::from_gc(found).unwrap()
+///     };
+///     assert!(intern("init").ptr_eq(intern("init")));
+/// });
+/// ```
+#[derive(Trace)]
+pub struct WeakSet<'gc, T: ?Sized, S = RandomState> {
+    map: Purged<'gc, (), Weak<'gc, T>>,
+    #[trace(skip)]
+    hasher: S,
+}
+
+impl<T: ?Sized> WeakSet<'_, T> {
+    /// An empty set.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+impl<T: ?Sized, S: Default> Default for WeakSet<'_, T, S> {
+    fn default() -> Self {
+        Self::with_hasher(S::default())
+    }
+}
+
+impl<T: ?Sized, S> WeakSet<'_, T, S> {
+    /// An empty set that hashes with `hasher`.
+    pub fn with_hasher(hasher: S) -> Self {
+        Self {
+            map: Purged::new(),
+            hasher,
+        }
+    }
+}
+
+impl<'gc, T: ?Sized + 'gc, S> WeakSet<'gc, T, S> {
+    upkeep!();
+
+    /// The live members, as [`GcMap::iter`](crate::GcMap::iter) gives them.
+    pub fn iter(&self, cx: &Mutator<'gc>) -> impl Iterator<Item = Gc<'gc, T>> {
+        self.map.raw.walk().filter_map(|(_, weak)| weak.upgrade(cx))
+    }
+}
+
+impl<'gc, T: Hash + Eq + ?Sized + 'gc, S: BuildHasher> WeakSet<'gc, T, S> {
+    /// The live member that equals `value`.
+    #[inline]
+    pub fn get<Q: Hash + Eq + ?Sized>(&self, cx: &Mutator<'gc>, value: &Q) -> Option<Gc<'gc, T>>
+    where
+        T: Borrow<Q>,
+    {
+        let hash = hash_of(&self.hasher, value);
+        self.find(cx, hash, value)?.1.upgrade(cx)
+    }
+
+    /// The live member that equals `value`, which is `value` itself if there was none.
+    pub fn get_or_insert(&self, cx: &Mutator<'gc>, value: Gc<'gc, T>) -> Gc<'gc, T> {
+        self.add(cx, hash_of(&self.hasher, &*value), value)
+    }
+
+    /// The live member that equals `value`, made by `make` if there was none. Racing threads may
+    /// each run `make`, but all get the same object.
+    ///
+    /// # Panics
+    ///
+    /// If what `make` gives does not equal `value`.
+    #[inline]
+    #[track_caller]
+    pub fn get_or_insert_with<Q: Hash + Eq + ?Sized>(
+        &self,
+        cx: &Mutator<'gc>,
+        value: &Q,
+        make: impl FnOnce() -> Gc<'gc, T>,
+    ) -> Gc<'gc, T>
+    where
+        T: Borrow<Q>,
+    {
+        let hash = hash_of(&self.hasher, value);
+        if let Some(member) = (self.find(cx, hash, value)).and_then(|(_, weak)| weak.upgrade(cx)) {
+            return member;
+        }
+        let made = make();
+        assert!(
+            T::borrow(&made) == value,
+            "`WeakSet::get_or_insert_with` made an object that differs from the one asked for"
+        );
+        self.add(cx, hash, made)
+    }
+
+    /// Removes the live member that equals `value`, and returns it.
+    pub fn remove<Q: Hash + Eq + ?Sized>(&self, cx: &Mutator<'gc>, value: &Q) -> Option<Gc<'gc, T>>
+    where
+        T: Borrow<Q>,
+    {
+        let (entry, _) = self.find(cx, hash_of(&self.hasher, value), value)?;
+        self.map.raw.remove_if(cx, entry, |_| true)?.upgrade(cx)
+    }
+
+    #[inline(always)]
+    fn find<Q: Eq + ?Sized>(
+        &self,
+        cx: &Mutator<'gc>,
+        hash: u64,
+        value: &Q,
+    ) -> Option<Found<'gc, (), Weak<'gc, T>>>
+    where
+        T: Borrow<Q>,
+    {
+        self.map.raw.find(hash, |(), weak| equals(cx, weak, value))
+    }
+
+    fn add(&self, cx: &Mutator<'gc>, hash: u64, value: Gc<'gc, T>) -> Gc<'gc, T> {
+        let is_same = |_: &(), _: &(), weak| equals::<T, T>(cx, weak, &value);
+        let found = self.map.upsert(cx, hash, (), is_same, |old| match old {
+            Some(_) => Step::Keep,
+            None => Step::Set(cx.downgrade(value)),
+        });
+        found.and_then(|weak| weak.upgrade(cx)).unwrap_or(value)
+    }
+}
+
+/// Only a member with the same hash gets here, so a search revives no other.
+#[inline(always)]
+fn equals<'gc, T: Borrow<Q> + ?Sized, Q: Eq + ?Sized>(
+    cx: &Mutator<'gc>,
+    member: Weak<'gc, T>,
+    value: &Q,
+) -> bool {
+    (member.upgrade(cx)).is_some_and(|member| T::borrow(&member) == value)
+}
+
+/// It shows addresses, since reading a member takes a `Mutator`.
+impl<'gc, T: ?Sized + 'gc, S> fmt::Debug for WeakSet<'gc, T, S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let members = self.map.raw.walk().map(|(_, weak)| weak);
+        let live = members.filter(|weak| !weak.is_dead());
+        f.debug_set().entries(live).finish()
+    }
+}

@@ -108,22 +108,12 @@ impl Pacer {
     fn goal(&self, floor: u64) -> Option<u64> {
         let by_gogc = match self.gogc {
             Gogc::Off => None,
-            Gogc::Percent(percent) => {
-                let share = |bytes: u64| {
-                    (u128::from(bytes) * u128::from(percent) / 100).min(1 << 60) as u64
-                };
-                let growth = share(self.last.live + self.last.roots);
-                // Black objects are no part of the base, but they must leave some room.
-                Some(
-                    (self.last.live + growth)
-                        .max(floor + growth / 2)
-                        .max(share(self.min_heap)),
-                )
-            }
+            Gogc::Percent(percent) => Some(self.goal_at(percent, floor)),
         };
         let by_soft_limit = self.memory_limit.map(|limit| {
-            self.heap_within(limit)
-                .max(floor + self.affordable_headroom())
+            // The default goal is affordable by definition, and bounds what a noisy load can cost.
+            let affordable = (floor + self.affordable_headroom()).min(self.goal_at(100, floor));
+            self.heap_within(limit).max(affordable)
         });
         let by_hard_limit = self
             .hard_limit
@@ -133,6 +123,16 @@ impl Pacer {
             .flatten()
             .min()?;
         Some(goal.max(floor + LEAST_HEADROOM.max(self.last.live / 32)))
+    }
+
+    fn goal_at(&self, percent: u32, floor: u64) -> u64 {
+        let share =
+            |bytes: u64| (u128::from(bytes) * u128::from(percent) / 100).min(1 << 60) as u64;
+        let growth = share(self.last.live + self.last.roots);
+        // Black objects are no part of the base, but they must leave some room.
+        (self.last.live + growth)
+            .max(floor + growth / 2)
+            .max(share(self.min_heap))
     }
 
     /// The heap that fits in this much memory, less a margin.

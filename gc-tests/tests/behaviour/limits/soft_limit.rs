@@ -8,10 +8,12 @@ use super::load::{KIB, MIB, Window, eventually, settled_cycles, threadless};
 #[test]
 fn the_environment_sets_the_limit_and_it_holds_with_gogc_off() {
     isolated_under(&["env", "GOGC=off", "GOMEMLIMIT=24MiB"], || {
-        let records = settled_cycles(threadless().env().unwrap(), 256 * KIB, 5);
-        // A preempted assist looks like a costly cycle, for which the limit rightly gives way.
-        let least = records.iter().map(|record| record.resident).min().unwrap();
-        assert!((20 * MIB..=24 * MIB).contains(&least), "{records:?}");
+        for record in settled_cycles(threadless().env().unwrap(), 8 * MIB, 5) {
+            assert!(
+                (20 * MIB..=24 * MIB).contains(&record.resident),
+                "{record:?}"
+            );
+        }
     });
 }
 
@@ -50,6 +52,9 @@ fn a_limit_below_the_live_data_is_exceeded_rather_than_thrashed_on() {
         // With the least headroom that a goal can have, there would be 128.
         let cycles = heap.stats().cycles - before;
         assert!(cycles <= 48, "{cycles} cycles under {limit}");
-        window.churn_for_cycles(1);
+        assert!(
+            heap.stats().resident_bytes < 20 * MIB,
+            "more than `GOGC=100` takes"
+        );
     }
 }

@@ -1,1 +1,4 @@
-//! Tests of traced.
+//! `Trace` for each kind of type.
+
+mod derive;
+mod std_types;

@@ -126,6 +126,11 @@ impl Heap {
         self.outside_scope("flush_reports").wait_for_jobs();
     }
 
+    /// A number that no other heap of this process has, or has had.
+    pub fn id(&self) -> u64 {
+        self.shared().id
+    }
+
     /// Where the heap is in its cycle.
     pub fn phase(&self) -> Phase {
         self.shared().rounds.glance().phase()
@@ -177,7 +182,7 @@ impl RefUnwindSafe for Heap {}
 impl fmt::Debug for Heap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Heap")
-            .field("id", &self.shared().id)
+            .field("id", &self.id())
             .field("phase", &self.phase())
             .finish_non_exhaustive()
     }

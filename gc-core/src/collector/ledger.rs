@@ -16,6 +16,8 @@ pub(super) struct Ledger {
     last_end: Duration,
     last_cpu: CpuTimes,
     last_lost: Duration,
+    #[cfg(feature = "metrics")]
+    share_of_metrics: Option<crate::stats::metrics::Share>,
 }
 
 impl Ledger {
@@ -85,7 +87,12 @@ impl Shared {
     pub(super) fn close_books(&self, record: &mut CycleRecord, phases: [Duration; 4]) -> f64 {
         let now = phases[3];
         let mutators = self.busy_mutators().max(1);
+        record.heap = self.id;
         let mut ledger = self.ledger.lock();
+        #[cfg(feature = "metrics")]
+        ledger
+            .share_of_metrics
+            .get_or_insert_with(|| crate::stats::metrics::Share(self.id));
         let Ledger {
             totals,
             activities,

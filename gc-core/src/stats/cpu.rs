@@ -4,6 +4,8 @@ use std::ops::{Add, AddAssign, Sub};
 use std::time::Duration;
 
 /// Time that threads spent working for the collector, summed over the threads.
+///
+/// It is read from the wall clock, so it includes time for which a working thread had no core.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CpuTimes {
     /// Marking by mutators, to pay for what they allocated.

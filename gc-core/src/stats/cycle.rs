@@ -9,6 +9,8 @@ use super::{Activity, CpuTimes};
 /// It prints as the line of Go's `GODEBUG=gctrace=1`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CycleRecord {
+    /// Its heap's [`id`](crate::Heap::id).
+    pub heap: u64,
     /// The cycle's number, from 1.
     pub number: u64,
     /// When it began, since the heap was made.

@@ -5,6 +5,8 @@ mod cpu;
 mod cycle;
 mod gctrace;
 mod histogram;
+#[cfg(feature = "metrics")]
+pub(crate) mod metrics;
 mod publish;
 mod totals;
 

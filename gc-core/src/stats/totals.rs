@@ -18,7 +18,8 @@ pub struct Stats {
     pub heap_bytes: u64,
     /// The heap size at which the next cycle aims to end.
     pub goal_bytes: u64,
-    /// All bytes ever allocated.
+    /// All bytes ever allocated. Slots count once a thread reserves them, so this and the next can
+    /// fall a little when it gives some back.
     pub allocated_bytes: u64,
     /// All objects ever allocated.
     pub allocated_objects: u64,

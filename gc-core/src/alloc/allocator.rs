@@ -78,6 +78,11 @@ impl Allocator {
         self.rewind.publications
     }
 
+    /// Bytes in full spans that only this thread knows of.
+    pub fn private_bytes(&self) -> u64 {
+        self.rewind.bytes
+    }
+
     /// Takes in what the thread did since the last refill, and frees some of what that made garbage.
     #[inline]
     pub fn rewind(&mut self, space: &Space, published: bool, left_scope: bool) {
@@ -85,16 +90,16 @@ impl Allocator {
         if !shared.is_empty() {
             space.release(shared);
         }
-        if !self.rewind.dead.is_empty() {
-            self.free_dead(space, REWOUND_PER_REFILL);
-        }
+        self.free_dead(space, REWOUND_PER_REFILL);
     }
 
-    fn free_dead(&mut self, space: &Space, most: usize) {
-        let keep = self.rewind.dead.len().saturating_sub(most);
-        for mut span in self.rewind.dead.drain(keep..) {
+    pub fn free_dead(&mut self, space: &Space, most: usize) {
+        for _ in 0..most {
+            let Some(mut span) = self.rewind.take_dead() else {
+                break;
+            };
             self.bill.rewound_objects += span.used() as u64;
-            self.bill.rewound_bytes += (span.used() * span.slot_size) as u64;
+            self.bill.rewound_bytes += span.used_bytes();
             // SAFETY: rule 13. Only scopes that have ended knew of these objects.
             unsafe { space.free(span) };
         }
@@ -131,7 +136,7 @@ impl Allocator {
             bill.add(1, kind.slot_size);
             let object = span.object(0);
             if rewindable {
-                rewind.filled.push(span)
+                rewind.fill(span)
             } else {
                 space.release([span])
             }
@@ -140,7 +145,7 @@ impl Allocator {
 
         let cursor = cursors.find(request);
         match cursor.span.take() {
-            Some(span) if cursor.private_since == rewind.publications => rewind.filled.push(span),
+            Some(span) if cursor.private_since == rewind.publications => rewind.fill(span),
             Some(span) => space.release([span]),
             None => {}
         }
@@ -167,7 +172,7 @@ impl Allocator {
     /// Gives back every span, and allocates in `colour` from now on.
     pub fn flush(&mut self, space: &Space, colour: Colour) {
         self.free_dead(space, usize::MAX);
-        let mut spans = std::mem::take(&mut self.rewind.filled);
+        let mut spans = self.rewind.take_filled();
         self.cursors.drain(|cursor| {
             let Some(mut span) = cursor.span.take() else {
                 return;
@@ -211,5 +216,6 @@ fn next_run(
     (cursor.next, cursor.limit) = (span.object(run.start), span.object(run.end));
     cursor.heat = (cursor.heat + (run.len() * size) as u32).min(16 * LARGEST_SPAN as u32);
     bill.add(run.len() as i64, size);
+
     cursor.bump(size)
 }

@@ -4,13 +4,16 @@ use std::any::TypeId;
 use std::collections::HashMap;
 
 use super::Request;
-use crate::memory::SpanRef;
+use crate::memory::{SpanRef, prefetch};
 use crate::sync::sized;
 use crate::trace::Address;
 
 const PLACES: usize = sized(256, 4);
 /// How far from its home a cursor may sit before it goes to the overflow map.
 const REACH: usize = sized(4, 2);
+
+/// Free memory is seldom in the cache, and runs are often too short for the processor to foresee.
+const PREFETCH_AHEAD: usize = 512;
 
 /// The key of a place that holds no cursor.
 struct Vacant;
@@ -68,6 +71,7 @@ impl Cursor {
         let slot = self.next;
         (slot != self.limit).then(|| {
             self.next = slot + size;
+            prefetch(slot + PREFETCH_AHEAD);
             slot
         })
     }

@@ -11,18 +11,36 @@ pub(super) struct Rewind {
     /// How many refills have found a publication noted.
     pub publications: u64,
     /// Private spans, filled in a scope that may still be open.
-    pub filled: Vec<SpanRef>,
+    filled: Vec<SpanRef>,
     /// Private spans whose scopes have all ended.
-    pub dead: Vec<SpanRef>,
+    dead: Vec<SpanRef>,
+    /// What both lists hold.
+    pub bytes: u64,
 }
 
 impl Rewind {
+    pub fn fill(&mut self, mut span: SpanRef) {
+        self.bytes += span.used_bytes();
+        self.filled.push(span);
+    }
+
+    pub fn take_filled(&mut self) -> Vec<SpanRef> {
+        self.bytes -= self.filled.iter_mut().map(SpanRef::used_bytes).sum::<u64>();
+        std::mem::take(&mut self.filled)
+    }
+
+    pub fn take_dead(&mut self) -> Option<SpanRef> {
+        let mut span = self.dead.pop()?;
+        self.bytes -= span.used_bytes();
+        Some(span)
+    }
+
     /// Takes in what the thread did since the last call, and returns spans that are private no more.
     #[inline]
     pub fn observe(&mut self, published: bool, left_scope: bool) -> Vec<SpanRef> {
         if published {
             self.publications += 1;
-            return std::mem::take(&mut self.filled);
+            return self.take_filled();
         }
         if left_scope {
             self.dead.append(&mut self.filled);

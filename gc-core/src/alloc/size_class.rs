@@ -35,7 +35,13 @@ impl Request {
     pub fn rounded(info: &'static TypeInfo, type_id: TypeId, size: usize, align: usize) -> Self {
         // Steps are powers of two, so rounding a multiple of `align` keeps it one.
         let last = size.next_multiple_of(align) - 1;
-        let doublings = (last | 127).ilog2() as usize - 6;
+        let doublings = if last < 128 {
+            0
+        } else {
+            // A branch, so that small slices skip the arithmetic.
+            std::hint::cold_path();
+            last.ilog2() as usize - 6
+        };
         let steps = (last >> (3 + doublings)) + 1;
         let mut kind = Kind {
             info,

@@ -6,6 +6,8 @@ use crate::sync::Gauge;
 pub(crate) struct Usage {
     /// What the pacer steers by: the last cycle's survivors, and all allocated since. A balance.
     pub heap: Gauge,
+    /// The part of `heap` that open scopes are expected to rewind.
+    pub set_aside: Gauge,
     /// Allocated black in this cycle. A balance.
     pub black: Gauge,
     pub allocated_bytes: Gauge,

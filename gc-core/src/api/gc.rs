@@ -82,9 +82,13 @@ impl<'gc, T: ?Sized> Gc<'gc, T> {
     /// If the result is not within the value itself, as a `String`'s text or a static is not.
     #[inline]
     #[track_caller]
-    pub fn project<U: ?Sized + Sync>(this: Self, part: impl FnOnce(&T) -> &U) -> Gc<'gc, U> {
+    pub fn project<U>(this: Self, part: impl FnOnce(&'gc T) -> &'gc U) -> Gc<'gc, U>
+    where
+        T: 'gc,
+        U: ?Sized + Sync + 'gc,
+    {
         let (start, size) = (Self::addr(this), size_of_val(&*this));
-        let part = part(&this);
+        let part = part(Self::as_ref(this));
         let offset = ptr::from_ref(part).addr().wrapping_sub(start);
         assert!(
             offset <= size && size_of_val(part) <= size - offset,
@@ -100,8 +104,8 @@ impl<'gc, T: ?Sized> Gc<'gc, T> {
             address.is_multiple_of(align_of_val(part)),
             "`Gc::project` must return part of the value itself"
         );
-        // SAFETY: it lies in the same object. The part is borrowed for as long as the whole, whose
-        // lifetime the closure cannot choose, so it is not behind a guard that the scope releases.
+        // SAFETY: it lies in the same object. The part is borrowed for all of `'gc`, so any lock that
+        // guards it is never released. With a shorter borrow, it could change under the pointer.
         unsafe { Gc::from_raw(ptr::from_ref(part).with_addr(address)) }
     }
 }

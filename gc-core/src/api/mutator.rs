@@ -9,7 +9,7 @@ use super::{AllocError, Brand, Gc, Heap};
 use crate::Trace;
 use crate::alloc::Request;
 use crate::collector::Local;
-use crate::trace::{Address, TypeInfo, scan};
+use crate::trace::{Address, TypeInfo};
 
 /// One thread's access to the heap within a scope. It allocates, and carries the write barrier.
 #[repr(transparent)]
@@ -126,11 +126,17 @@ impl<'gc> Mutator<'gc> {
             object.write(value);
             if T::has_pointers() && self.local.black.get() {
                 std::hint::cold_path();
-                // Rule 3.
-                self.local.shade_all(slot, scan::<T>);
+                self.born_black(&*object);
             }
             Gc::from_raw(object)
         }
+    }
+
+    /// Rule 3.
+    #[inline(never)]
+    fn born_black<T: Trace<'gc>>(&self, object: &T) {
+        // SAFETY: the barrier is on while objects are black, and pointers of this brand are live.
+        unsafe { self.local.note_newborn(|noted| object.trace(noted)) };
     }
 
     /// Rule 1, for a value that is about to be stored where other scopes can see it.
@@ -139,14 +145,14 @@ impl<'gc> Mutator<'gc> {
         if T::has_pointers() {
             self.local.published.set(true);
             if self.local.barrier.get() {
-                self.shade_copy(value);
+                std::hint::cold_path();
+                self.shade(value);
             }
         }
     }
 
-    #[cold]
     #[inline(never)]
-    fn shade_copy<T: Trace<'gc> + Copy>(&self, value: T) {
+    fn shade<T: Trace<'gc> + Copy>(&self, value: T) {
         self.barrier_in_place(&value);
     }
 
@@ -156,11 +162,8 @@ impl<'gc> Mutator<'gc> {
         if T::has_pointers() {
             self.local.published.set(true);
             if self.local.barrier.get() {
-                // SAFETY: the barrier is on, and the scan is the value's own.
-                unsafe {
-                    self.local
-                        .shade_all(ptr::from_ref(value).expose_provenance(), scan::<T>)
-                };
+                // SAFETY: the barrier is on, and pointers of this brand are live.
+                unsafe { self.local.shade_all(|noted| value.trace(noted)) };
             }
         }
     }

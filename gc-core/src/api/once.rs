@@ -119,7 +119,7 @@ impl<'gc, T> Late<'gc, T> {
     #[inline]
     pub fn try_gc(this: Self) -> Option<Gc<'gc, T>>
     where
-        T: Sync,
+        T: Sync + 'gc,
     {
         this.0
             .get()
@@ -132,7 +132,7 @@ impl<'gc, T> Late<'gc, T> {
     #[track_caller]
     pub fn gc(this: Self) -> Gc<'gc, T>
     where
-        T: Sync,
+        T: Sync + 'gc,
     {
         Self::try_gc(this).expect(TOO_EARLY)
     }
@@ -179,7 +179,10 @@ impl<'gc> Mutator<'gc> {
     ///     assert_eq!(parent.child.parent.age, 40);
     /// });
     /// ```
-    pub fn new_cyclic<T: Trace<'gc>>(&self, build: impl FnOnce(Late<'gc, T>) -> T) -> Gc<'gc, T> {
+    pub fn new_cyclic<T>(&self, build: impl FnOnce(Late<'gc, T>) -> T) -> Gc<'gc, T>
+    where
+        T: Trace<'gc> + 'gc,
+    {
         let late = Late(self.alloc(GcOnce::new()));
         late.0.get_or_init(self, || build(late));
         Late::gc(late)

@@ -30,9 +30,31 @@ impl Drop for Built<'_> {
     }
 }
 
+/// Copies the short lengths that most strings have without a call.
+///
+/// # Safety
+///
+/// As for [`ptr::copy_nonoverlapping`].
+#[inline(always)]
+unsafe fn copy_bytes(from: *const u8, to: *mut u8, len: usize) {
+    // SAFETY: the caller's promise. Each arm below passes at most `len`.
+    let copy_ends = |width: usize| unsafe {
+        ptr::copy_nonoverlapping(from, to, width);
+        ptr::copy_nonoverlapping(from.add(len - width), to.add(len - width), width);
+    };
+    match len {
+        4..8 => copy_ends(4),
+        8..16 => copy_ends(8),
+        16..32 => copy_ends(16),
+        32..64 => copy_ends(32),
+        // SAFETY: the caller's promise.
+        _ => unsafe { ptr::copy_nonoverlapping(from, to, len) },
+    }
+}
+
 impl<'gc> Mutator<'gc> {
     /// Allocates a copy of a string.
-    #[inline]
+    #[inline(always)]
     pub fn alloc_str(&self, text: &str) -> Gc<'gc, str> {
         self.try_alloc_str(text)
             .unwrap_or_else(|error| error.raise())
@@ -68,7 +90,7 @@ impl<'gc> Mutator<'gc> {
     }
 
     /// As [`alloc_str`](Self::alloc_str), but returns an error as [`try_alloc`](Self::try_alloc) does.
-    #[inline]
+    #[inline(always)]
     pub fn try_alloc_str(&self, text: &str) -> Result<Gc<'gc, str>, AllocError> {
         let bytes = self.copy_bare::<str, u8>(text.as_bytes())?;
         // SAFETY: the bytes are a new object, and a copy of a string.
@@ -124,7 +146,7 @@ impl<'gc> Mutator<'gc> {
     fn copy_bare<S: ?Sized, T: Copy>(&self, items: &[T]) -> Result<*const [T], AllocError> {
         let first = self.reserve_bare::<S, T>(items.len())?;
         // SAFETY: the slot is new, and has room for the items.
-        unsafe { first.copy_from_nonoverlapping(items.as_ptr(), items.len()) };
+        unsafe { copy_bytes(items.as_ptr().cast(), first.cast(), size_of_val(items)) };
         Ok(ptr::slice_from_raw_parts(first, items.len()))
     }
 
@@ -194,7 +216,7 @@ impl<'gc> Mutator<'gc> {
             drop(built);
             if (H::has_pointers() || T::has_pointers()) && self.local.black.get() {
                 // Rule 3.
-                self.local.shade_all(slot, info.scan);
+                self.local.note_newborn(|noted| (info.scan)(slot, noted));
             }
         }
         Ok(head)

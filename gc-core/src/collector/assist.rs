@@ -32,6 +32,7 @@ impl Local {
             allocator.span_limit = (plan.goal / 32) as usize;
             allocated
         });
+        self.set_aside_private(plan);
         self.last_paced.set(heap.nanos());
         let mut stride = (plan.goal / 256).clamp(4 * SHORTEST_STRIDE, LONGEST_STRIDE);
 

@@ -104,7 +104,8 @@ impl Shared {
     }
 
     pub(super) fn wants_cycle(&self) -> bool {
-        self.space.usage.heap.balance() >= self.targets.plan().trigger
+        let usage = &self.space.usage;
+        (usage.heap.balance()).saturating_sub(usage.set_aside.get()) >= self.targets.plan().trigger
             || self.cycles.requested.get() > self.cycles.ended.get()
     }
 

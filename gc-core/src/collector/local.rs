@@ -48,7 +48,11 @@ pub(crate) struct Local {
     pub(super) publications_seen: Cell<u64>,
     /// The heap's count of allocated bytes before this scope's first span, under a hard limit.
     pub(super) allocated_before: Cell<u64>,
+    /// This scope's share of `Usage::set_aside`.
+    pub(super) set_aside: Cell<u64>,
     pub(super) marker: UnsafeCell<Marker>,
+    /// Pointers to shade before this scope next publishes anything.
+    pub(super) noted: UnsafeCell<Tracer>,
     pub(super) root_cursor: HandedCell<RootCursor>,
     /// Mutexes that this scope has locked.
     pub(super) held: UnsafeCell<Vec<Address>>,
@@ -96,7 +100,9 @@ impl Local {
             stride: Cell::new(0),
             publications_seen: Cell::new(0),
             allocated_before: Cell::new(heap.space.usage.allocated_bytes.balance()),
+            set_aside: Cell::new(0),
             marker: UnsafeCell::new(Marker::new()),
+            noted: UnsafeCell::new(Tracer::new()),
             root_cursor: HandedCell::new(RootCursor::new()),
             held: UnsafeCell::default(),
             colour: Mutex::new(colour),
@@ -142,6 +148,13 @@ impl Local {
     #[inline]
     pub(crate) fn with_scratch<R>(&self, access: impl FnOnce(&mut Tracer) -> R) -> R {
         self.with_marker(|marker| access(marker.scratch()))
+    }
+
+    /// Lends the noted pointers, on the same terms.
+    #[inline(always)]
+    pub(super) fn with_noted<R>(&self, access: impl FnOnce(&mut Tracer) -> R) -> R {
+        // SAFETY: it belongs to this thread, and loans do not nest.
+        access(unsafe { &mut *self.noted.get() })
     }
 
     #[inline(always)]

@@ -1,8 +1,9 @@
-//! Marking: the loop that follows pointers, and the sharing of what it has yet to do.
+//! Marking: finding pointers to follow, and sharing them.
 
 use std::ops::Range;
 
 use super::Shared;
+use super::follow::follow_edges;
 use crate::alloc::contain_panic;
 use crate::memory::{Epoch, Span};
 use crate::protocol::{Marker, State, Work};
@@ -14,43 +15,6 @@ const PIECE_BYTES: usize = sized(8 << 10, 16);
 const ROOT_CHUNKS: usize = sized(8, 1);
 /// The most edges that are copied to be shared.
 const PACKET: usize = 512;
-
-/// Follows up to `budget` edges, and returns how many. `on_mark` sees each object that it marks.
-///
-/// # Safety
-///
-/// Every edge is in a live object, and every open scope has its barrier on (rule 2).
-#[inline(always)]
-unsafe fn follow_edges(
-    marker: &mut Marker,
-    epoch: Epoch,
-    budget: usize,
-    on_mark: &mut impl FnMut(Address, &mut Tracer),
-) -> usize {
-    let tracer = &mut marker.tracer;
-    let (mut work, mut bytes) = (0, 0);
-    while work < budget
-        && let Some(edge) = tracer.edges.pop()
-    {
-        work += 1;
-        // SAFETY: the caller's promise. Nothing is swept before the cycle ends.
-        let span = unsafe { Span::of(edge) };
-        let index = span.index_of(edge);
-        if span.is_marked(index, epoch) {
-            continue;
-        }
-        span.mark(index, epoch);
-        bytes += span.slot_size;
-        let object = span.object(index);
-        on_mark(object, tracer);
-        if let Some(scan) = span.scan {
-            // SAFETY: the span's scan suits its objects.
-            unsafe { scan(object, tracer) };
-        }
-    }
-    marker.bytes += bytes as u64;
-    work
-}
 
 impl Shared {
     /// Marks for about `budget` pointers, taking shared work when it runs out. Returns the work done.

@@ -9,24 +9,77 @@ use crate::memory::Span;
 use crate::protocol::{MutexHead, Phase, State};
 use crate::roots::{Cleanup, RawPointer, RootSlot, Watch};
 use crate::sync::sized;
-use crate::trace::{Address, Scan};
+use crate::trace::{Address, Tracer};
 
-/// Grey objects are handed over in packets of this many.
+/// Noted pointers are shaded, and grey objects handed over, in packets of this many.
 const PACKET: usize = sized(256, 2);
 
 impl Local {
-    /// Rules 1 and 3, for every pointer in a value.
+    /// Rule 3, for a new black object. Until the scope publishes something no one else can see it,
+    /// so its pointers wait to be shaded in bulk.
     ///
     /// # Safety
     ///
-    /// The barrier is on, and `scan` suits the live value at `value`.
+    /// The barrier is on, and `trace` reports pointers into live objects of this heap.
+    #[inline(always)]
+    pub(crate) unsafe fn note_newborn(&self, trace: impl FnOnce(&mut Tracer)) {
+        self.flag_exit();
+        self.with_noted(trace);
+        if self.with_noted(|noted| noted.edges.len() >= PACKET) || self.shared_out.get() {
+            self.shade_noted();
+        }
+    }
+
+    /// Rule 1, for every pointer of a value that is about to be published.
+    ///
+    /// # Safety
+    ///
+    /// As for `note_newborn`.
+    #[inline(always)]
+    pub(crate) unsafe fn shade_all(&self, trace: impl FnOnce(&mut Tracer)) {
+        // Flagged first, so that the scope's end forgets what a `Trace` noted before it panicked.
+        self.flag_exit();
+        self.with_noted(trace);
+        self.shade_noted();
+    }
+
     #[inline(never)]
-    pub(crate) unsafe fn shade_all(&self, value: Address, scan: Scan) {
-        // SAFETY: the caller's promise. A cycle starts only once the last sweep is over.
-        if self.with_marker(|marker| unsafe { marker.shade_all(value, scan, self.view().epoch()) })
-        {
+    pub(super) fn shade_noted(&self) {
+        let epoch = self.view().epoch();
+        let any_white = self.with_noted(|noted| {
+            // SAFETY: the scope that noted them is open, and a cycle starts only once the last sweep
+            // is over.
+            let is_white = |&edge: &Address| unsafe { !Span::is_marked_at(edge, epoch) };
+            let first = noted.edges.iter().position(is_white);
+            if let Some(first) = first {
+                self.shade_each(&noted.edges[first..]);
+            }
+            noted.edges.clear();
+            first.is_some()
+        });
+        if any_white {
             self.shaded();
         }
+    }
+
+    #[inline(never)]
+    fn shade_each(&self, edges: &[Address]) {
+        let epoch = self.view().epoch();
+        self.with_marker(|marker| {
+            for &edge in edges {
+                // SAFETY: as in `shade_noted`.
+                unsafe { marker.shade(edge, epoch) };
+            }
+        });
+    }
+
+    /// As the scope ends. What it never published is garbage, whatever that points to.
+    pub(super) fn forget_noted(&self) {
+        self.with_noted(|noted| {
+            noted.edges.clear();
+            noted.edges.shrink_to(16 * PACKET);
+            noted.ephemerons.clear();
+        });
     }
 
     /// Rule 1, for one pointer that is about to be published.
@@ -45,10 +98,8 @@ impl Local {
 
     #[cold]
     unsafe fn shade(&self, target: Address) {
-        // SAFETY: as in `shade_all`.
-        if self.with_marker(|marker| unsafe { marker.shade(target, self.view().epoch()) }) {
-            self.shaded();
-        }
+        // SAFETY: the caller's promise.
+        unsafe { self.shade_all(|noted| noted.visit(target)) };
     }
 
     #[inline]
@@ -128,6 +179,7 @@ impl Local {
         if written {
             self.published.set(true);
             if self.barrier.get() {
+                self.shade_noted();
                 // SAFETY: the caller's promise.
                 unsafe { self.heap().stamps.stamp(object, self.view().round()) };
             }

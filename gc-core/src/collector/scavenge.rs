@@ -30,8 +30,8 @@ impl Scavenger {
 impl Shared {
     /// The memory that the heap will want at its goal.
     fn expected_peak(&self) -> usize {
-        let goal = self.targets.plan().goal as usize;
-        goal.saturating_add(goal / 16)
+        let goal = self.targets.plan().goal;
+        (goal as f64 * self.targets.footprint()) as usize
     }
 
     /// Whether fewer than `1 / share` of the pages that should be ready are.
@@ -41,7 +41,7 @@ impl Shared {
             .map_or(usize::MAX, |ceiling| ceiling as usize)
             .min(
                 self.expected_peak()
-                    .saturating_add(FURTHEST_AHEAD * usize::from(pages.grew)),
+                    .max((pages.used + 2 * HUGE_PAGE) * usize::from(pages.grew)),
             );
         pages.huge
             && pages.used >= HUGE_FROM

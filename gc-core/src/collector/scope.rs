@@ -165,16 +165,14 @@ impl Local {
     /// can still be rewound.
     fn prefers_black(&self) -> bool {
         let _colour = self.colour.lock();
-        let publications = self.with_allocator(|allocator| allocator.publications());
-        !self.heap().settings.rewind
-            || self.published.get()
-            || publications != self.publications_seen.get()
+        self.has_published_lately() || !self.heap().settings.rewind
     }
 
     /// Rule 11. Returns the heap's state.
     pub(super) fn take_up_round(&self) -> State {
         let state = self.heap().rounds.load();
         if state.round() != self.view().round() && state.phase() != Phase::Close {
+            self.shade_noted();
             self.hand_over();
             self.presence.take_up(state);
             self.adopt(state.without(State::GATE));
@@ -192,11 +190,15 @@ impl Local {
     fn close_slowly(&self) {
         let heap = self.heap();
         self.release_forgotten_guards();
+        self.forget_noted();
         if self.view().phase() >= Phase::Mark {
             self.with_marker(|marker| heap.mark_own(marker, self.view().epoch(), EXIT_WORK));
         }
         self.hand_over();
         self.shared_out.set(false);
+        if self.set_aside.get() != 0 {
+            self.rewind_now();
+        }
         let must_yield = self.must_yield.take();
         let owes = self.owes_wait.get() || self.owes_collection.get();
         self.expected
@@ -221,6 +223,7 @@ impl Local {
 
     /// Notes that other threads can reach this scope's objects, for rule 13.
     pub(crate) fn share_out(&self) {
+        self.shade_noted();
         self.shared_out.set(true);
         self.published.set(true);
         self.flag_exit();

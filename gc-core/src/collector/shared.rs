@@ -56,6 +56,7 @@ pub(super) struct Targets {
     deadline: Gauge,
     goal: Gauge,
     expected_work: Gauge,
+    footprint: Gauge,
     /// The heap's size when the running cycle began, and when the last one ended.
     pub heap_at_start: Gauge,
     pub heap_at_end: Gauge,
@@ -72,7 +73,14 @@ impl Targets {
         }
     }
 
-    fn set(&self, plan: Plan) {
+    /// Memory in spans for each byte of heap, as the last cycle ended.
+    pub fn footprint(&self) -> f64 {
+        f64::from_bits(self.footprint.get())
+    }
+
+    fn set(&self, pacer: &Pacer) {
+        let plan = pacer.plan();
+        self.footprint.set(pacer.footprint().to_bits());
         self.trigger.set(plan.trigger);
         self.deadline.set(plan.deadline);
         self.goal.set(plan.goal);
@@ -157,7 +165,7 @@ impl Shared {
     pub fn tune<R>(&self, change: impl FnOnce(&mut Pacer) -> R) -> R {
         let mut pacer = self.pacer.lock();
         let result = change(&mut pacer);
-        self.targets.set(pacer.plan());
+        self.targets.set(&pacer);
         let ceiling = pacer
             .memory_limit
             .into_iter()

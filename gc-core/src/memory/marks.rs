@@ -45,6 +45,11 @@ impl Marks {
     }
 
     #[inline(always)]
+    pub fn address(&self, index: usize) -> Address {
+        self.first.wrapping_add(index).addr()
+    }
+
+    #[inline(always)]
     pub fn get(&self, index: usize) -> Epoch {
         Epoch(self.byte(index).load(Relaxed))
     }
@@ -90,16 +95,33 @@ impl Marks {
     /// No thread is marking in this span.
     #[inline]
     pub unsafe fn marked_bits(&self, first: usize, epoch: Epoch) -> u64 {
-        const LOW: u64 = u64::from_ne_bytes([0x7f; 8]);
-        const GATHER: u64 = 0x0002_0408_1020_4081;
         // SAFETY: the bytes are padded to 64, and the caller rules out a racing write.
-        let words = unsafe { self.first.add(first).cast::<[[u8; 8]; 8]>().read() };
-        words.iter().rev().fold(0, |bits, word| {
-            let difference = u64::from_le_bytes(*word) ^ u64::from_ne_bytes([epoch.0; 8]);
-            let top_bit_where_equal = !(((difference & LOW) + LOW) | difference | LOW);
-            bits << 8 | top_bit_where_equal.wrapping_mul(GATHER) >> 56
+        bits_where_equal(
+            unsafe { self.first.add(first).cast::<[u8; 64]>().read() },
+            epoch.0,
+        )
+    }
+}
+
+#[cfg(all(not(loom), target_arch = "x86_64"))]
+#[inline(always)]
+fn bits_where_equal(bytes: [u8; 64], wanted: u8) -> u64 {
+    use std::arch::x86_64::{__m128i, _mm_cmpeq_epi8, _mm_movemask_epi8, _mm_set1_epi8};
+    // SAFETY: any bytes are a valid vector, and every x86-64 has SSE2.
+    unsafe {
+        let wanted = _mm_set1_epi8(wanted.cast_signed());
+        let vectors: [__m128i; 4] = std::mem::transmute(bytes);
+        vectors.iter().rev().fold(0, |bits, &vector| {
+            bits << 16 | _mm_movemask_epi8(_mm_cmpeq_epi8(vector, wanted)) as u64
         })
     }
+}
+
+#[cfg(all(not(loom), not(target_arch = "x86_64")))]
+#[inline(always)]
+fn bits_where_equal(bytes: [u8; 64], wanted: u8) -> u64 {
+    let push = |bits, &byte| bits << 1 | u64::from(byte == wanted);
+    bytes.iter().rev().fold(0, push)
 }
 
 #[cfg(loom)]

@@ -10,10 +10,12 @@ mod free_runs;
 mod marks;
 mod os;
 mod pages;
+mod prefetch;
 mod span;
 
 pub(crate) use marks::Epoch;
 pub(crate) use pages::{Block, PageRequest, Pages, Refusal};
+pub(crate) use prefetch::prefetch;
 pub(crate) use span::{Kind, Span, SpanRef};
 
 pub(crate) const PAGE_SHIFT: u32 = 13;

@@ -133,6 +133,11 @@ impl Span {
         self.marks.set(index, epoch);
     }
 
+    #[inline(always)]
+    pub fn prefetch_mark(&self, index: usize) {
+        super::prefetch(self.marks.address(index));
+    }
+
     /// Whether the object at an address is marked.
     ///
     /// # Safety
@@ -254,6 +259,10 @@ impl SpanRef {
 
     pub fn used(&mut self) -> usize {
         self.state().0.used
+    }
+
+    pub fn used_bytes(&mut self) -> u64 {
+        (self.used() * self.slot_size) as u64
     }
 
     pub fn swept(&mut self) -> &mut u64 {

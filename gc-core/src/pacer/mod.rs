@@ -81,12 +81,16 @@ impl Pacer {
         self.last = outcome;
     }
 
+    pub fn footprint(&self) -> f64 {
+        self.last.footprint
+    }
+
     pub fn plan(&self) -> Plan {
         let floor = self.last.live + self.last.black;
         let Some(goal) = self.goal(floor) else {
             return Plan::NEVER;
         };
-        let headroom = goal - self.last.live;
+        let headroom = goal - floor;
         let longest = |recent: [u64; MEMORY]| recent.into_iter().max().unwrap_or(0);
         let runway = longest(self.runways).clamp(
             headroom / 64 * SHORTEST_RUNWAY,
@@ -128,11 +132,8 @@ impl Pacer {
     fn goal_at(&self, percent: u32, floor: u64) -> u64 {
         let share =
             |bytes: u64| (u128::from(bytes) * u128::from(percent) / 100).min(1 << 60) as u64;
-        let growth = share(self.last.live + self.last.roots);
-        // Black objects are no part of the base, but they must leave some room.
-        (self.last.live + growth)
-            .max(floor + growth / 2)
-            .max(share(self.min_heap))
+        // Black objects take up room, but earn none: they may be garbage already.
+        (floor + share(self.last.live + self.last.roots)).max(share(self.min_heap))
     }
 
     /// The heap that fits in this much memory, less a margin.

@@ -13,7 +13,7 @@ pub use foreign::Untraced;
 pub(crate) use tracer::Address;
 pub use tracer::Tracer;
 pub use traits::{CellAlign, Plain, Rebrand, Rootable, Trace};
-pub(crate) use type_info::{Scan, SliceHead, TypeInfo, scan, slice_len};
+pub(crate) use type_info::{Scan, SliceHead, TypeInfo, slice_len};
 
 /// What the derive's output refers to. It is not part of the API.
 #[doc(hidden)]

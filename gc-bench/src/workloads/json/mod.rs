@@ -62,10 +62,10 @@ pub fn document_bytes(tape: &Tape) -> usize {
     tape.tokens().len().saturating_mul(VALUE_BYTES)
 }
 
+/// Inlined into the loop over a container, so that only containers cost a call.
+#[inline(always)]
 fn decode<'gc>(cx: &Mutator<'gc>, tape: &Tape, tokens: &mut slice::Iter<'_, Token>) -> Value<'gc> {
     let token = *tokens.next().expect("a container's children follow it");
-    let mut children =
-        |len| cx.alloc((len > 0).then(|| cx.alloc_slice_fn(len, |_| decode(cx, tape, tokens))));
     match token {
         Token::Null => Value::Null,
         Token::Bool(false) => Value::False,
@@ -73,11 +73,21 @@ fn decode<'gc>(cx: &Mutator<'gc>, tape: &Tape, tokens: &mut slice::Iter<'_, Toke
         Token::Number(number) if number.to_bits() == 0 => Value::Zero,
         Token::Number(number) => Value::Number(cx.alloc(number)),
         Token::Text(span) => decode_text(cx, tape.text(span)),
-        Token::Array(len) => Value::Array(children(len)),
-        Token::Object(len) => Value::Object(children(len)),
+        Token::Array(len) => Value::Array(decode_children(cx, tape, tokens, len)),
+        Token::Object(len) => Value::Object(decode_children(cx, tape, tokens, len)),
     }
 }
 
+fn decode_children<'gc>(
+    cx: &Mutator<'gc>,
+    tape: &Tape,
+    tokens: &mut slice::Iter<'_, Token>,
+    len: usize,
+) -> Gc<'gc, Children<'gc>> {
+    cx.alloc((len > 0).then(|| cx.alloc_slice_fn(len, |_| decode(cx, tape, tokens))))
+}
+
+#[inline(always)]
 fn decode_text<'gc>(cx: &Mutator<'gc>, text: &str) -> Value<'gc> {
     Value::Text(cx.alloc(match *text.as_bytes() {
         [] => return Value::EmptyText,
@@ -86,16 +96,9 @@ fn decode_text<'gc>(cx: &Mutator<'gc>, text: &str) -> Value<'gc> {
     }))
 }
 
+#[inline(always)]
 fn digest(value: Value<'_>) -> u64 {
     let digest_text = |bytes: &[u8]| (bytes.len() as u64) << 8 | u64::from(bytes[bytes.len() - 1]);
-    let digest_all = |tag, children: Children<'_>| {
-        children
-            .as_deref()
-            .unwrap_or_default()
-            .iter()
-            .map(|child| digest(*child))
-            .fold(tag, fold)
-    };
     match value {
         Value::Null | Value::Zero => 0,
         Value::False => 1,
@@ -109,4 +112,9 @@ fn digest(value: Value<'_>) -> u64 {
         Value::Array(children) => digest_all(4, *children),
         Value::Object(children) => digest_all(5, *children),
     }
+}
+
+fn digest_all(tag: u64, children: Children<'_>) -> u64 {
+    let children = children.as_deref().unwrap_or_default();
+    children.iter().map(|child| digest(*child)).fold(tag, fold)
 }

@@ -37,12 +37,16 @@ impl HeapBuilder {
     }
 
     /// A soft limit on the heap's memory, in bytes, as `GOMEMLIMIT` sets.
+    ///
+    /// It is exceeded if keeping to it would take more than half of the processor time.
     pub fn memory_limit(mut self, bytes: impl Into<Option<u64>>) -> Self {
         self.settings.memory_limit = bytes.into();
         self
     }
 
     /// A limit on the heap's memory, in bytes, past which allocation fails.
+    ///
+    /// It counts the pages that hold objects, but not roots or what objects own outside the heap.
     pub fn hard_limit(mut self, bytes: impl Into<Option<u64>>) -> Self {
         self.settings.hard_limit = bytes.into();
         self
@@ -100,6 +104,8 @@ impl HeapBuilder {
     }
 
     /// How long a scope may hold up a cycle before it is named in the log. The default is a second.
+    ///
+    /// Each thread's `enter` call is named once, as a warning through the `log` crate.
     pub fn stall_warning(mut self, after: Duration) -> Self {
         self.settings.stall_warning = after;
         self

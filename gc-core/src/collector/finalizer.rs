@@ -21,6 +21,8 @@ const LEAST_BACKLOG: u64 = 1 << 20;
 /// How long `collect`, and a scope that is about to open, wait on one destructor.
 const COLLECT_PATIENCE: Duration = Duration::from_secs(10);
 const ENTRY_PATIENCE: Duration = Duration::from_millis(50);
+/// A destructor that seems stuck may only be slow or short of a core, so it still slows allocation.
+const STUCK_NAP: Duration = Duration::from_micros(200);
 /// The longest that a scope is kept from opening.
 const LONGEST_BACK_PRESSURE: Duration = Duration::from_secs(1);
 /// With no thread to run it, a backlog that has lasted this many cycles gets a warning.
@@ -244,14 +246,16 @@ impl Shared {
     fn wait_while_progressing(&self, patience: Duration, done: impl Fn() -> bool) -> bool {
         let finalizer = &self.finalizer;
         let mut seen = (finalizer.progress.get(), self.clock.now());
-        let known_stuck = patience == ENTRY_PATIENCE && finalizer.stuck_at.get() == seen.0;
-        if known_stuck
-            || done()
+        if done()
             || finalizer
                 .thread()
                 .is_none_or(|thread| thread.id() == thread::current().id())
         {
             return false;
+        }
+        if patience == ENTRY_PATIENCE && finalizer.stuck_at.get() == seen.0 {
+            finalizer.job_done.wait(STUCK_NAP);
+            return true;
         }
         while !done() {
             finalizer.job_done.wait(Duration::from_millis(1));

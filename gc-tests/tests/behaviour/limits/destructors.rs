@@ -28,30 +28,32 @@ struct Buffer<'gc> {
     charge: Charge<'gc>,
 }
 
-/// The most that were ever waiting to be dropped, of `count` objects that `make` leaves as garbage.
-fn most_undropped(count: u64, make: impl Fn(Slow)) -> u64 {
+/// The median number waiting to be dropped, of `count` objects that `make` leaves as garbage. The
+/// peak would depend on the scheduler, since waits give up on a thread that gets no core.
+fn usually_undropped(count: u64, make: impl Fn(Slow)) -> u64 {
     let dropped = Arc::new(AtomicU64::new(0));
     let undropped_after = |made| {
         make(Slow(dropped.clone()));
         made - dropped.load(SeqCst)
     };
-    (1..=count).map(undropped_after).max().unwrap()
+    let mut counts: Vec<_> = (1..=count).map(undropped_after).collect();
+    counts.sort_unstable();
+    counts[counts.len() / 2]
 }
 
 #[test]
 fn slow_destructors_hold_back_allocation() {
     let heap = Heap::new();
-    let most = most_undropped(16_000, |slow| {
+    let waiting = usually_undropped(16_000, |slow| {
         heap.enter(|cx| _ = cx.alloc((slow, [0u8; 8000])))
     });
-    eprintln!("at most {} MiB of 122 waited", most * 8000 / MIB);
-    assert!(most * 8000 < 40 * MIB);
+    assert!(waiting * 8000 < 24 * MIB, "{waiting}");
 }
 
 #[test]
 fn slow_destructors_of_charged_objects_hold_back_allocation() {
     let heap = Heap::new();
-    let most = most_undropped(8_000, |release| {
+    let waiting = usually_undropped(8_000, |release| {
         heap.enter(|cx| {
             _ = cx.alloc(Buffer {
                 release,
@@ -59,8 +61,7 @@ fn slow_destructors_of_charged_objects_hold_back_allocation() {
             })
         });
     });
-    eprintln!("at most {} MiB of 500 waited", most * 64 * KIB / MIB);
-    assert!(most * 64 * KIB < 125 * MIB);
+    assert!(waiting * 64 * KIB < 100 * MIB, "{waiting}");
 }
 
 #[test]

@@ -6,6 +6,7 @@
 
 use std::any::Any;
 use std::cell::UnsafeCell;
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Weak;
@@ -15,6 +16,8 @@ use crate::sync::{AcqRel, Acquire, AtomicUsize, Mutex, Relaxed, Release, sized};
 use crate::trace::{Address, Tracer};
 
 const SLOTS: usize = sized(128, 2);
+const SAMPLED_SLOTS: usize = sized(8, 2);
+const SAMPLED_CHUNKS: usize = sized(3, 2);
 const ORPHAN: usize = 1 << (usize::BITS - 1);
 /// Cloning aborts here, as `Arc`'s does, long before the count could reach the flag.
 const TOO_MANY_CLONES: usize = ORPHAN >> 1;
@@ -161,15 +164,35 @@ pub(crate) struct RootTable {
     chunks: Mutex<Chunks>,
 }
 
-/// Drops are not reported, so free slots are found by revisiting chunks in laps. The table grows
-/// only by as much as the last lap found it crowded, which keeps both size and search amortised.
+/// Drops are not reported, so each refill samples a few chunks, the longest unsampled first. The
+/// table grows only while fewer than one in `SAMPLED_CHUNKS` has room.
 #[derive(Default)]
 struct Chunks {
     all: Vec<NonNull<Chunk>>,
-    to_visit: Vec<NonNull<Chunk>>,
-    visited: Vec<NonNull<Chunk>>,
-    /// New chunks that may be made before the next lap.
-    credit: usize,
+    /// Those that no cursor holds, by how they last looked.
+    roomy: Vec<NonNull<Chunk>>,
+    crowded: VecDeque<NonNull<Chunk>>,
+    /// Where the next sample starts. It moves, so that long-lived roots cannot hide free slots.
+    sample_from: usize,
+}
+
+impl Chunks {
+    fn sample(&mut self) {
+        let Some(chunk) = self.crowded.pop_front() else {
+            return;
+        };
+        self.sample_from = (self.sample_from + SAMPLED_SLOTS + 1) % (SLOTS - SAMPLED_SLOTS + 1);
+        // SAFETY: chunks last as long as their table.
+        let slots = &unsafe { chunk.as_ref() }.slots;
+        let run = &slots[self.sample_from..][..SAMPLED_SLOTS];
+        // Relaxed, since these counts only choose where to look.
+        let is_free = |slot: &&RootSlot| slot.count.load(Relaxed) == 0;
+        if 3 * run.iter().filter(is_free).count() >= SAMPLED_SLOTS {
+            self.roomy.push(chunk);
+        } else {
+            self.crowded.push_back(chunk);
+        }
+    }
 }
 
 // SAFETY: the chunks are shared through their atomics alone.
@@ -192,28 +215,9 @@ impl RootTable {
             return;
         }
         let mut chunks = self.chunks.lock();
-        chunks.visited.extend(cursor.chunk.take());
-        if chunks.to_visit.is_empty() && chunks.credit == 0 {
-            let Chunks {
-                to_visit,
-                visited,
-                credit,
-                ..
-            } = &mut *chunks;
-            // Relaxed, since these counts only choose where to look.
-            let is_roomy = |chunk: &mut NonNull<Chunk>| {
-                // SAFETY: chunks last as long as their table.
-                let slots = &unsafe { chunk.as_ref() }.slots;
-                slots
-                    .iter()
-                    .step_by(SLOTS.div_ceil(8))
-                    .any(|slot| slot.count.load(Relaxed) == 0)
-            };
-            to_visit.extend(visited.extract_if(.., is_roomy));
-            *credit = (visited.len() / 2 + 1).saturating_sub(to_visit.len());
-        }
-        cursor.chunk = chunks.to_visit.pop().or_else(|| {
-            chunks.credit -= 1;
+        chunks.crowded.extend(cursor.chunk.take());
+        (0..SAMPLED_CHUNKS.min(chunks.crowded.len())).for_each(|_| chunks.sample());
+        cursor.chunk = chunks.roomy.pop().or_else(|| {
             let chunk = self.new_chunk();
             chunks.all.push(chunk);
             Some(chunk)
@@ -245,7 +249,7 @@ impl RootTable {
     pub fn take_back(&self, cursor: &mut RootCursor) {
         self.chunks
             .lock()
-            .to_visit
+            .roomy
             .extend(std::mem::replace(cursor, RootCursor::new()).chunk);
     }
 

@@ -1,0 +1,105 @@
+//! Checks a program against the `gc_core` that Cargo has built already, so nothing is built twice.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use serde_json::Value;
+
+pub const SAMPLE: &str = include_str!("sample.rs");
+
+#[derive(Debug, PartialEq)]
+pub struct Error {
+    /// From 1, or 0 if the error points nowhere.
+    pub line: u64,
+    /// Its code, message, labels and notes, with none of the source.
+    pub text: String,
+}
+
+impl Error {
+    pub fn is(&self, line: u64, text: &str) -> bool {
+        self.line == line && self.text.contains(text)
+    }
+}
+
+pub fn errors_in(source: &str) -> Vec<Error> {
+    static LIBRARY: LazyLock<PathBuf> = LazyLock::new(library);
+    check(source, &LIBRARY)
+}
+
+/// The newest build that this compiler can use. It is no older than the one that this test was
+/// linked with, so it is of the present source.
+fn library() -> PathBuf {
+    let test = env::current_exe().unwrap();
+    let mut builds: Vec<_> = fs::read_dir(test.parent().unwrap())
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| {
+            let name = path.file_name().unwrap().to_string_lossy();
+            name.starts_with("libgc_core-") && name.ends_with(".rlib")
+        })
+        .collect();
+    builds.sort_by_key(|path| path.metadata().unwrap().modified().unwrap());
+    (builds.into_iter().rev())
+        .find(|build| check("use gc_core as _;", build).is_empty())
+        .expect("no build of gc_core beside this test suits `rustc`")
+}
+
+fn check(source: &str, library: &Path) -> Vec<Error> {
+    let mut compiler = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
+        .args(["-", "--edition=2024", "--crate-type=lib"])
+        .args(["--emit=metadata=-", "--error-format=json"])
+        .args(["--out-dir", env!("CARGO_TARGET_TMPDIR")])
+        .arg(format!("--extern=gc_core={}", library.display()))
+        .arg(format!(
+            "-Ldependency={}",
+            library.parent().unwrap().display()
+        ))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .expect("`rustc` is on the path");
+    let input = compiler.stdin.take();
+    input.unwrap().write_all(source.as_bytes()).unwrap();
+    let output = compiler.wait_with_output().unwrap();
+    let log = String::from_utf8_lossy(&output.stderr);
+    let errors: Vec<_> = (log.lines())
+        .filter_map(|line| parse(&serde_json::from_str(line).ok()?))
+        .collect();
+    assert_eq!(output.status.success(), errors.is_empty(), "{log}");
+    errors
+}
+
+fn parse(diagnostic: &Value) -> Option<Error> {
+    let message = diagnostic["message"].as_str()?;
+    if diagnostic["level"] != "error" || message.starts_with("aborting due to") {
+        return None;
+    }
+    let (spans, notes) = (
+        diagnostic["spans"].as_array()?,
+        diagnostic["children"].as_array()?,
+    );
+    let primary = spans.iter().find(|span| span["is_primary"] == true);
+    let parts = [&diagnostic["code"]["code"], &diagnostic["message"]]
+        .into_iter()
+        .chain(spans.iter().map(|span| &span["label"]))
+        .chain(notes.iter().map(|note| &note["message"]));
+    Some(Error {
+        line: primary.and_then(line_in_the_case).unwrap_or(0),
+        text: parts
+            .filter_map(Value::as_str)
+            .map(|part| format!("    {part}\n"))
+            .collect(),
+    })
+}
+
+/// A span in one of the library's macros stands for the line that calls it.
+fn line_in_the_case(span: &Value) -> Option<u64> {
+    match span["file_name"].as_str()? {
+        "<anon>" => span["line_start"].as_u64(),
+        _ => line_in_the_case(&span["expansion"]["span"]),
+    }
+}

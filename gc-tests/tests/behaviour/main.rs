@@ -8,4 +8,5 @@ mod interop;
 mod limits;
 mod pointers;
 mod probes;
+mod rewinding;
 mod traced;

@@ -1,0 +1,114 @@
+//! An interpreter for Lox, the language of *Crafting Interpreters*.
+//!
+//! `docs/runtimes.md` is the tour. Start with `interpret` below, then `value`, `vm` and `cache`.
+#![forbid(unsafe_code)]
+
+mod cache;
+mod class;
+mod code;
+mod compiler;
+mod shape;
+mod strings;
+#[cfg(test)]
+mod tests;
+mod value;
+mod vm;
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{env, fmt, fs};
+
+use gc_core::{GcMutex, Heap};
+
+use strings::Strings;
+use vm::{Pause, Vm};
+
+fn main() -> ExitCode {
+    match run_command_line() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            eprintln!("{failure}");
+            failure.exit_code().into()
+        }
+    }
+}
+
+fn run_command_line() -> Result<(), Failure> {
+    let arguments: Vec<PathBuf> = env::args_os().skip(1).map(PathBuf::from).collect();
+    let [path] = &arguments[..] else {
+        return Err(Failure::Usage("Usage: lox FILE".into()));
+    };
+    let heap = Heap::from_env().map_err(|error| Failure::Usage(error.to_string()))?;
+    let mut out = io::stdout().lock();
+    if out.is_terminal() {
+        run_file(&heap, path, &mut out)
+    } else {
+        run_file(&heap, path, &mut BufWriter::new(out))
+    }
+}
+
+fn run_file(heap: &Heap, path: &Path, out: &mut dyn Write) -> Result<(), Failure> {
+    let source = fs::read_to_string(path).map_err(|error| {
+        Failure::Io(format!(
+            "Could not open file \"{}\": {error}.",
+            path.display()
+        ))
+    })?;
+    let result = interpret(heap, &source, out);
+    result.and(out.flush().map_err(Failure::writing))
+}
+
+fn interpret(heap: &Heap, source: &str, out: &mut dyn Write) -> Result<(), Failure> {
+    let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+
+    // The program's one root. Everything else is reached from the machine's stack.
+    let vm = heap.enter(|cx| {
+        let strings = cx.alloc(Strings::default());
+        let script = compiler::compile(cx, strings, &source).map_err(Failure::Compile)?;
+        Ok(cx.stash(GcMutex::new(cx, Vm::new(cx, strings, script))))
+    })?;
+
+    // Each turn is one scope, so the gaps between turns are the collector's safepoints.
+    loop {
+        match heap.enter(|cx| vm.get(cx).lock(cx).resume(cx)) {
+            Ok(Pause::Yield) => {}
+            // Writing may block, which would hold up a cycle if it were done in the scope.
+            Ok(Pause::Print(line)) => writeln!(out, "{line}").map_err(Failure::writing)?,
+            Ok(Pause::Done) => return Ok(()),
+            Err(report) => return Err(Failure::Runtime(report)),
+        }
+    }
+}
+
+/// Why a program did not run to its end, with the text for standard error.
+#[derive(Debug)]
+enum Failure {
+    Usage(String),
+    Compile(String),
+    Runtime(String),
+    Io(String),
+}
+
+impl Failure {
+    fn writing(error: io::Error) -> Self {
+        Self::Io(format!("Could not write output: {error}."))
+    }
+
+    /// The book's codes, which are those of `sysexits.h`.
+    fn exit_code(&self) -> u8 {
+        match self {
+            Self::Usage(_) => 64,
+            Self::Compile(_) => 65,
+            Self::Runtime(_) => 70,
+            Self::Io(_) => 74,
+        }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Usage(text) | Self::Compile(text) | Self::Runtime(text) | Self::Io(text)) = self;
+        f.write_str(text)
+    }
+}

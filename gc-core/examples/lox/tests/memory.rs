@@ -1,0 +1,114 @@
+use std::io;
+
+use gc_core::{Gc, Heap, Mutator, Root, Stats};
+
+use crate::cache::{Cache, Site};
+use crate::class::{Class, Instance};
+use crate::interpret;
+use crate::strings::Strings;
+use crate::value::Value;
+
+/// Each turn makes a cycle through an instance, a closure, a class and a shape, and new strings.
+const ENDLESS: &str = r#"
+    fun litter(name, letters) {
+      if (letters > 0) return litter(name + "a", letters - 1) or litter(name + "b", letters - 1);
+      class Own { self() { return Own; } }
+      var own = Own();
+      fun back() { return own; }
+      own.back = back;
+      own.name = name;
+      own.method = own.self;
+      if (name + "" == own.name) print name;
+    }
+    litter("", 60);
+"#;
+
+/// Takes output until the heap has allocated `until` bytes, and notes the most that it held.
+struct Watcher<'a> {
+    heap: &'a Heap,
+    until: u64,
+    peak: u64,
+}
+
+impl io::Write for Watcher<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let Stats {
+            heap_bytes,
+            allocated_bytes,
+            ..
+        } = self.heap.stats();
+        self.peak = self.peak.max(heap_bytes);
+        if allocated_bytes > self.until {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn endless_cyclic_garbage_runs_in_flat_memory() {
+    // With no background thread, the peak does not depend on the scheduler.
+    let heap = &Heap::builder().workers(0).min_heap(1 << 20).build();
+    let mut watcher = Watcher {
+        heap,
+        until: 64 << 20,
+        peak: 0,
+    };
+    let failure = interpret(heap, ENDLESS, &mut watcher).unwrap_err();
+    assert_eq!(failure.exit_code(), 74, "{failure}");
+    assert!(watcher.peak < 4 << 20, "the heap reached {}", watcher.peak);
+}
+
+#[test]
+fn loop_that_never_prints_lets_cycles_end() {
+    let heap = Heap::builder().workers(0).min_heap(64 << 10).build();
+    let source = "class A {} for (var i = 0; i < 100000; i = i + 1) { var a = A(); a.a = a; }";
+    interpret(&heap, source, &mut io::sink()).unwrap();
+    assert!(heap.stats().cycles > 10);
+}
+
+#[test]
+fn interning_keeps_no_string_alive() {
+    let heap = Heap::new();
+    let strings = heap.enter(|cx| cx.root(cx.alloc(Strings::default())));
+    strings.with(|cx, strings| _ = strings.intern(cx, &"x".repeat(1 << 20)));
+    heap.collect();
+    assert!(heap.stats().live_bytes < 1 << 20);
+}
+
+fn new_site(heap: &Heap) -> Root<Site<'static>> {
+    heap.enter(|cx| cx.root(Site::new(cx, Strings::default().intern(cx, "x"))))
+}
+
+/// Stores through the site into an instance of a new class, and says what the cache became.
+fn meet<'gc>(cx: &Mutator<'gc>, site: Gc<'gc, Site<'gc>>) -> &'static str {
+    let class = Class::new(cx, site.name, std::iter::empty());
+    site.store(cx, Instance::new(cx, class), Value::Nil);
+    match site.cache.get() {
+        Cache::Empty => "empty",
+        Cache::Monomorphic(_) => "mono",
+        Cache::Polymorphic(_) => "poly",
+        Cache::Megamorphic => "mega",
+    }
+}
+
+#[test]
+fn live_shapes_take_a_site_through_its_states() {
+    let heap = Heap::new();
+    let states = new_site(&heap).with(|cx, site| [(); 6].map(|()| meet(cx, site)));
+    assert_eq!(states, ["mono", "poly", "poly", "poly", "mega", "mega"]);
+}
+
+#[test]
+fn cached_shapes_die_and_leave_the_site_monomorphic() {
+    let heap = Heap::new();
+    let site = new_site(&heap);
+    for _ in 0..10 {
+        assert_eq!(site.with(meet), "mono");
+        heap.collect();
+    }
+}

@@ -7,6 +7,7 @@ use crate::compare::CompareArgs;
 use crate::gctrace::PlotArgs;
 use crate::report::ReportArgs;
 use crate::run::RunArgs;
+use crate::stress::StressArgs;
 
 /// Runs workloads on gc-core, and plots what the collector did.
 #[derive(Parser)]
@@ -26,6 +27,8 @@ pub enum Command {
     Report(ReportArgs),
     /// Runs the workloads beside Go, Java and the Rust alternatives
     Compare(CompareArgs),
+    /// Rewires one self-checking graph from many threads, and fails on any damage or hang
+    Stress(StressArgs),
     /// Runs trees or splay on Arc, gc-arena or dumpster
     #[cfg(feature = "rivals")]
     Rival(crate::rivals::RivalArgs),

@@ -13,6 +13,7 @@ mod report;
 mod rivals;
 mod run;
 mod status;
+mod stress;
 mod workloads;
 
 use std::process::ExitCode;
@@ -32,6 +33,7 @@ fn main() -> ExitCode {
         Command::Plot(args) => gctrace::plot(&args),
         Command::Report(args) => report::report(&args),
         Command::Compare(args) => compare::compare(&args),
+        Command::Stress(args) => stress::stress(&args),
         #[cfg(feature = "rivals")]
         Command::Rival(args) => rivals::run(&args),
     };

@@ -7,6 +7,7 @@ mod errors;
 mod outputs;
 mod plot;
 mod report;
+mod stress;
 
 use std::fs;
 use std::process::{Command, Output};

@@ -19,6 +19,7 @@ mod roots;
 mod stats;
 mod sync;
 mod trace;
+mod verify;
 
 pub use api::{
     AllocError, Charge, Ephemeron, Gc, GcAny, GcCell, GcMutex, GcMutexGuard, GcOnce, GcSlice,

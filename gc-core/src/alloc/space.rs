@@ -10,6 +10,7 @@ use std::ptr::NonNull;
 use super::{Condemned, Request, Usage};
 use crate::memory::{Epoch, PAGE, PageRequest, Pages, Refusal, Span, SpanRef};
 use crate::sync::{Mutex, sized};
+use crate::verify::Suspects;
 
 /// Bounds one call of `sweep_some`, by spans and by slots.
 const SWEEP_SPANS: usize = sized(12, 1);
@@ -26,6 +27,7 @@ pub(crate) struct Sweep {
 pub(crate) struct Space {
     lists: Mutex<Lists>,
     pub usage: Usage,
+    pub suspects: Suspects,
 }
 
 struct Lists {
@@ -100,6 +102,7 @@ impl Space {
         Self {
             lists: Mutex::new(lists),
             usage: Usage::default(),
+            suspects: Suspects::default(),
         }
     }
 
@@ -184,6 +187,7 @@ impl Space {
                 swept.push(span);
                 continue;
             }
+            span.review_quarantine(&self.suspects, Some(sweep.epoch));
             let mut dead = Vec::new();
             let has_destructor = span.info.drop.is_some();
             // SAFETY: rule 10. The span was unswept, so no white object in it is newer than the cycle.
@@ -195,6 +199,7 @@ impl Space {
             objects += freed;
             bytes += freed * span.slot_size;
             if dead.is_empty() {
+                span.poison_swept(&self.suspects);
                 swept.push(span);
             } else {
                 self.lists.lock().condemned.insert(span.as_ptr());
@@ -230,6 +235,7 @@ impl Space {
     /// meanwhile waits for the next.
     pub fn acquit(&self, Condemned { mut span, dead }: Condemned) {
         assert!(dead.is_empty(), "the destructors have run");
+        span.poison_swept(&self.suspects);
         let mut lists = self.lists.lock();
         lists.condemned.remove(&span.as_ptr());
         // While other spans are unswept no cycle can start, so this one may still join them.
@@ -260,6 +266,7 @@ impl Space {
             .collect();
         drop(lists);
         for mut span in spans {
+            span.review_quarantine(&self.suspects, None);
             let dead = if span.info.drop.is_some() {
                 span.used_groups()
             } else {

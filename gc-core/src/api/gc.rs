@@ -5,6 +5,7 @@ use std::ops::Deref;
 use std::ptr::{self, NonNull};
 
 use super::Brand;
+use crate::verify::assert_live;
 use crate::{CellAlign, Rebrand, Rootable, Trace, Tracer};
 
 /// A pointer to a value in the heap, good until its scope ends. Objects never move.
@@ -43,6 +44,7 @@ impl<'gc, T: ?Sized> Gc<'gc, T> {
         reason = "`AsRef` cannot give this lifetime"
     )]
     pub fn as_ref(this: Self) -> &'gc T {
+        assert_live::<T>(Self::addr(this));
         // SAFETY: whatever a scope can reach is not swept until it ends, and `'gc` cannot outlast it.
         unsafe { this.pointer.as_ref() }
     }
@@ -50,6 +52,7 @@ impl<'gc, T: ?Sized> Gc<'gc, T> {
     /// A raw pointer, which stays good for as long as the object is reachable.
     #[inline]
     pub fn as_ptr(this: Self) -> *const T {
+        assert_live::<T>(Self::addr(this));
         this.pointer.as_ptr()
     }
 
@@ -123,7 +126,9 @@ impl<T: ?Sized> Deref for Gc<'_, T> {
     type Target = T;
 
     #[inline(always)]
+    #[cfg_attr(feature = "verify", track_caller)]
     fn deref(&self) -> &T {
+        assert_live::<T>(Self::addr(*self));
         // SAFETY: as in `as_ref`.
         unsafe { self.pointer.as_ref() }
     }
@@ -133,6 +138,7 @@ impl<T: ?Sized> Deref for Gc<'_, T> {
 unsafe impl<'gc, T: ?Sized> Trace<'gc> for Gc<'gc, T> {
     #[inline(always)]
     fn trace(&self, tracer: &mut Tracer) {
+        assert_live::<T>(Self::addr(*self));
         tracer.visit(Self::addr(*self));
     }
 }

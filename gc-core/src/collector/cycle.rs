@@ -257,6 +257,7 @@ impl Shared {
         self.targets.heap_at_end.set(live + black);
         self.tune(|pacer| pacer.learn(outcome));
         record.next_goal = self.targets.plan().goal;
+        self.second_mark.run(self, before);
         self.round_changed();
         if self.observer.is_some()
             || self.settings.gctrace

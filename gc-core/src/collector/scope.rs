@@ -135,6 +135,7 @@ impl Local {
 
     /// Takes on a new round's barrier and colour.
     fn adopt(&self, state: State) {
+        self.heap().second_mark.wait(state);
         let black = match state.phase() {
             Phase::Off | Phase::Prepare => false,
             Phase::Mark => self.prefers_black(),

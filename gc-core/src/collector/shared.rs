@@ -18,6 +18,7 @@ use crate::protocol::{Grey, Rounds, Stamps};
 use crate::roots::{RootTable, WeakTable};
 use crate::stats::CycleRecord;
 use crate::sync::{AtomicU64, Clock, Gauge, Mutex, PlainMutex, Signal};
+use crate::verify::SecondMark;
 
 pub(crate) type Observer = Box<dyn Fn(&CycleRecord) + Send + Sync>;
 
@@ -47,6 +48,7 @@ pub(crate) struct Shared {
     pub(super) scavenger: Scavenger,
     pub(super) ledger: PlainMutex<Ledger>,
     pub(super) observer: Option<Observer>,
+    pub(super) second_mark: SecondMark,
 }
 
 /// The pacer's plan, where a refill can read it with no lock.
@@ -154,6 +156,7 @@ impl Shared {
             finalizer: Finalizer::new(),
             scavenger: Scavenger::default(),
             ledger: PlainMutex::default(),
+            second_mark: SecondMark::new(),
             observer,
             settings,
         });

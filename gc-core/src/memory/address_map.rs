@@ -62,7 +62,7 @@ pub(super) unsafe fn assign(pages: Range<Address>, span: *mut Span) {
 
 /// # Safety
 ///
-/// `address` is in a span.
+/// `address` is in a span, or was once.
 #[inline(always)]
 pub(super) unsafe fn lookup(address: Address) -> *mut Span {
     // SAFETY: spans lie in covered regions.

@@ -78,6 +78,10 @@ impl Pages {
         self.resident.bytes()
     }
 
+    pub fn regions(&self) -> Vec<Range<Address>> {
+        (self.regions.values().map(|region| region.usable.clone())).collect()
+    }
+
     pub fn allocate(
         &mut self,
         PageRequest {

@@ -12,6 +12,7 @@ use super::marks::Marks;
 use super::{Epoch, PAGE, address_map};
 use crate::sync::sized;
 use crate::trace::{Address, Scan, Tracer, TypeInfo};
+use crate::verify::Shadow;
 
 /// Larger objects get a span each.
 const LARGEST_SMALL: usize = 32 << 10;
@@ -81,6 +82,7 @@ pub(crate) struct Span {
     held: UnsafeCell<Held>,
     /// A large object's mark and used bit, so that an object of whole pages needs no more.
     large_side: Option<Box<UnsafeCell<[u64; side_bytes(1) / 8]>>>,
+    pub shadow: Shadow,
 }
 
 struct Held {
@@ -102,6 +104,17 @@ impl Span {
     pub unsafe fn of<'a>(address: Address) -> &'a Self {
         // SAFETY: a span lasts as long as any of its objects.
         unsafe { &*address_map::lookup(address) }
+    }
+
+    /// As [`Span::of`], or `None` if the address's span has been freed.
+    ///
+    /// # Safety
+    ///
+    /// `address` was once in a span, and any that it is in now lasts while the result is in use.
+    #[inline]
+    pub unsafe fn find<'a>(address: Address) -> Option<&'a Self> {
+        // SAFETY: the caller's promise.
+        unsafe { address_map::lookup(address).as_ref() }
     }
 
     /// The slot that holds an address of this span.
@@ -193,6 +206,7 @@ impl SpanRef {
             }
             _ => info.scan,
         });
+        let shadow = Shadow::new(pages.clone(), slots, slot_size);
         let groups = slots.div_ceil(64);
         let side = large_side
             .as_ref()
@@ -223,6 +237,7 @@ impl SpanRef {
                 swept,
             }),
             large_side,
+            shadow,
         })));
         // SAFETY: the caller's promise.
         unsafe { address_map::assign(pages, span.as_ptr()) };
@@ -236,6 +251,7 @@ impl SpanRef {
         let pages = self.base..self.base + self.len;
         // SAFETY: the pages are ours, and with no pointer into them no one looks the span up.
         unsafe {
+            self.poison_all();
             address_map::assign(pages.clone(), ptr::null_mut());
             drop(Box::from_raw(self.0.as_ptr()));
         }
@@ -284,7 +300,15 @@ impl SpanRef {
         held.search_from = end;
         // SAFETY: the slots were free.
         unsafe { self.marks.fill(start..end, mark) };
+        self.unpoison(start..end);
         Some(start..end)
+    }
+
+    /// Keeps a free slot from being handed out.
+    pub fn retake(&mut self, index: usize) {
+        let (held, bits) = self.state();
+        held.used += 1;
+        flip_bits(bits, index..index + 1);
     }
 
     /// Frees slots that hold no object.

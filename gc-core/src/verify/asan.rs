@@ -1,0 +1,25 @@
+//! AddressSanitizer's view of the heap, which it would otherwise take for one live mapping.
+
+use std::ops::Range;
+
+use crate::trace::Address;
+
+#[cfg(gc_asan)]
+unsafe extern "C" {
+    safe fn __asan_poison_memory_region(start: Address, len: usize);
+    safe fn __asan_unpoison_memory_region(start: Address, len: usize);
+}
+
+#[cfg_attr(not(gc_asan), expect(unused_variables))]
+#[inline]
+pub(super) fn forbid(bytes: Range<Address>) {
+    #[cfg(gc_asan)]
+    __asan_poison_memory_region(bytes.start, bytes.len());
+}
+
+#[cfg_attr(not(gc_asan), expect(unused_variables))]
+#[inline]
+pub(super) fn permit(bytes: Range<Address>) {
+    #[cfg(gc_asan)]
+    __asan_unpoison_memory_region(bytes.start, bytes.len());
+}

@@ -29,6 +29,18 @@ pub fn clear_settings(command: &mut Command) {
         .env_remove("GODEBUG");
 }
 
+/// Touches and frees this much memory. A virtual machine hands idle memory back to its host, and
+/// whichever program uses it next would pay for that.
+pub fn warm_memory(mebibytes: f64) -> Result<()> {
+    // In a child, since Linux starts a program's peak memory from its parent's.
+    let messages = (mebibytes * 1024.0) as u64;
+    let job = format!("run window --size 1 --ops {messages} --gogc off --json");
+    let mut command = own_command()?;
+    clear_settings(&mut command);
+    finish(command.args(job.split(' '))).context("cannot warm the machine's memory")?;
+    Ok(())
+}
+
 /// Runs `command` to its end. The error of a failure quotes the start of what it printed.
 pub fn finish(command: &mut Command) -> Result<Finished> {
     // Files, because a full pipe would stall the measured program.

@@ -72,13 +72,14 @@ impl<'a> Field<'a> {
             .filter(|contender| contender.has(workload))
             .map(|contender| (contender, Vec::new()))
             .collect();
-        let (mut java_heap_mib, mut expected) = (0.0, None);
+        let (mut java_heap_mib, mut most_resident_mib, mut expected) = (0.0, 0.0, None);
         for round in 1..=self.runs {
             let mut finishers = Vec::new();
             for (contender, mut runs) in running {
                 let program = &contender.name;
                 self.status
                     .step(format!("{name} on {program}, run {round} of {}", self.runs));
+                child::warm_memory(most_resident_mib)?;
                 let run = match self.measure(contender, &arguments, java_heap_mib) {
                     Ok(run) => run,
                     Err(error) if contender.is_ours() => {
@@ -100,6 +101,7 @@ impl<'a> Field<'a> {
                 if contender.obeys_gogc() {
                     java_heap_mib = run.resident_mib;
                 }
+                most_resident_mib = run.resident_mib.max(most_resident_mib);
                 runs.push(run);
                 finishers.push((contender, runs));
             }

@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use crate::child::Finished;
-use crate::plot::units::{duration, mebibytes, memory, number};
-use crate::plot::{Sample, Table};
+use crate::plot::units::{mebibytes, number};
+use crate::plot::{Cell, Sample, Table};
 
 /// One run of one program. A figure that it does not report is zero.
 #[derive(Deserialize)]
@@ -37,39 +37,39 @@ impl Measurement {
 struct Column {
     heading: &'static str,
     figure: fn(&Measurement) -> f64,
-    show: fn(f64) -> String,
+    show: fn(f64) -> Cell,
 }
 
 const COLUMNS: [Column; 6] = [
     Column {
         heading: "Time",
         figure: |run| run.wall_s,
-        show: duration,
+        show: Cell::seconds,
     },
     Column {
         heading: "CPU",
         figure: |run| run.cpu_s,
-        show: duration,
+        show: Cell::seconds,
     },
     Column {
         heading: "Peak memory",
         figure: |run| run.resident_mib,
-        show: memory,
+        show: Cell::mebibytes,
     },
     Column {
         heading: "Pause p99",
         figure: |run| run.pause_p99_us / 1e6,
-        show: duration,
+        show: Cell::seconds,
     },
     Column {
         heading: "Operation p99.9",
         figure: |run| run.op_p999_us / 1e6,
-        show: duration,
+        show: Cell::seconds,
     },
     Column {
         heading: "Operation max",
         figure: |run| run.op_max_us / 1e6,
-        show: duration,
+        show: Cell::seconds,
     },
 ];
 
@@ -123,20 +123,19 @@ impl Comparison {
         })
     }
 
-    fn cells(&self, place: usize, row: &Row) -> Vec<String> {
-        let figures =
-            COLUMNS
-                .iter()
-                .zip(row.medians)
-                .enumerate()
-                .map(|(index, (column, median))| {
-                    match self.ratio(row, index).filter(|_| place > 0) {
-                        Some(ratio) => format!("{} ({}×)", (column.show)(median), number(ratio)),
-                        None if median > 0.0 => (column.show)(median),
-                        None => String::new(),
-                    }
-                });
-        [self.workload.clone(), row.program.clone()]
+    fn cells(&self, place: usize, row: &Row) -> Vec<Cell> {
+        let figures = COLUMNS.iter().enumerate().map(|(index, column)| {
+            if row.medians[index] == 0.0 {
+                return Cell::default();
+            }
+            let mut cell = (column.show)(row.medians[index]);
+            if let Some(ratio) = self.ratio(row, index).filter(|_| place > 0) {
+                cell.shown += &format!(" ({}×)", number(ratio));
+            }
+            cell
+        });
+        [&self.workload, &row.program]
+            .map(Cell::from)
             .into_iter()
             .chain(figures)
             .collect()

@@ -1,12 +1,12 @@
-//! Pauses, heap and CPU over time, with one colour for each log.
+//! Pauses, heap and CPU over time, with one colour for each log. A lone log has one for each series.
 
-use super::line::Cycle;
+use super::line::{Cycle, RESOLUTION};
 use super::log::Log;
 use crate::plot::units::{duration, memory, number};
-use crate::plot::{Axis, Chart, Mark, Sample, Series, TIME, Table, Unit};
+use crate::plot::{Axis, Cell, Chart, Mark, Sample, Series, TIME, Table, Unit};
 
 /// CPU use is averaged over at most this many stretches of a log.
-const CPU_WINDOWS: f64 = 120.0;
+const CPU_WINDOWS: f64 = 60.0;
 /// A line gives its start to the millisecond, so a shorter stretch would be mostly rounding.
 const SHORTEST_CPU_WINDOW: f64 = 0.02;
 
@@ -17,12 +17,12 @@ pub fn pauses(logs: &[Log]) -> Chart {
         title: "Longest pause of each cycle".to_owned(),
         caption: format!(
             "The worst pause is {}, in cycle {} of {}.",
-            duration(worst.pause),
+            pause(worst.pause).shown,
             worst.number,
             log.label
         ),
         x: TIME,
-        y: Axis::log("Pause", Unit::Seconds),
+        y: Axis::log("Pause", Unit::Seconds).resolving(RESOLUTION),
         series: each_log(logs, |log, style| {
             [Series::new(
                 &log.label,
@@ -48,52 +48,53 @@ pub fn heap(logs: &[Log]) -> Chart {
         x: TIME,
         y: Axis::linear("Heap", Unit::MEBIBYTES),
         series: each_log(logs, |log, style| {
-            let series = |name: &str, mark, size: fn(&Cycle) -> Option<f64>| {
+            let series = |name, alone, mark, size: fn(&Cycle) -> Option<f64>| {
                 let points = log
                     .cycles
                     .iter()
                     .filter_map(|cycle| Some((cycle.start, size(cycle)?)));
+                let style = if logs.len() == 1 { alone } else { style };
                 Series::new(format!("{}: {name}", log.label), style, mark, points)
             };
             [
-                series("in use", Mark::Dots, |cycle| Some(cycle.peak_heap)),
-                series("goal", Mark::DashedLine, |cycle| cycle.goal),
-                series("live", Mark::Line, |cycle| Some(cycle.live_heap)),
+                series("in use", 0, Mark::Dots, |cycle| Some(cycle.peak_heap)),
+                series("goal", 3, Mark::DashedLine, |cycle| cycle.goal),
+                series("live", 2, Mark::Line, |cycle| Some(cycle.live_heap)),
             ]
         }),
     }
 }
 
 pub fn cpu(logs: &[Log]) -> Chart {
-    let shares: Vec<_> = logs
-        .iter()
-        .map(|log| format!("{}% in {}", number(overall_cpu_percent(log)), log.label))
-        .collect();
+    let shares = logs.iter().map(|log| {
+        format!(
+            "{}% ({}%) in {}",
+            number(overall_cpu_percent(log, |cycle| cycle.cpu)),
+            number(overall_cpu_percent(log, Cycle::cpu_with_idle)),
+            log.label
+        )
+    });
     Chart {
         name: "cpu".to_owned(),
         title: "CPU taken by the collector".to_owned(),
         caption: format!(
-            "Not counting idle marking, the collector takes {}.",
-            shares.join(", ")
+            "Without idle marking (and with it), the collector takes {}.",
+            shares.collect::<Vec<_>>().join(", ")
         ),
         x: TIME,
         y: Axis::linear("Share of all processors", Unit::PERCENT),
         series: each_log(logs, |log, style| {
             let span = log.cycles[log.cycles.len() - 1].end - origin(log);
             let window = (span / CPU_WINDOWS).max(SHORTEST_CPU_WINDOW);
+            let series = |name, alone, mark, cost: fn(&Cycle) -> f64| {
+                let style = if logs.len() == 1 { alone } else { style };
+                let points = cpu_percent(log, window, cost);
+                Series::new(format!("{}: {name}", log.label), style, mark, points)
+            };
             [
-                Series::new(
-                    format!("{}: all", log.label),
-                    style,
-                    Mark::Line,
-                    cpu_percent(log, window, |cycle| cycle.cpu),
-                ),
-                Series::new(
-                    format!("{}: assists", log.label),
-                    style,
-                    Mark::DashedLine,
-                    cpu_percent(log, window, |cycle| cycle.assist_cpu),
-                ),
+                series("with idle", 3, Mark::DashedLine, Cycle::cpu_with_idle),
+                series("without idle", 0, Mark::Line, |cycle| cycle.cpu),
+                series("assists", 1, Mark::Dots, |cycle| cycle.assist_cpu),
             ]
         }),
     }
@@ -109,22 +110,32 @@ pub fn summary(logs: &[Log]) -> Table {
         "Peak heap",
         "Peak live",
         "Collector CPU",
+        "With idle marking",
     ];
     let rows = logs.iter().map(|log| {
         let sample = |figure: fn(&Cycle) -> f64| log.cycles.iter().map(figure).collect::<Sample>();
         let pauses = sample(|cycle| cycle.pause);
         vec![
-            log.label.clone(),
-            pauses.count().to_string(),
-            duration(pauses.median()),
-            duration(pauses.quantile(0.99)),
-            duration(pauses.max()),
-            memory(sample(|cycle| cycle.peak_heap).max()),
-            memory(sample(|cycle| cycle.live_heap).max()),
-            format!("{}%", number(overall_cpu_percent(log))),
+            Cell::from(&log.label),
+            pauses.count().into(),
+            pause(pauses.median()),
+            pause(pauses.quantile(0.99)),
+            pause(pauses.max()),
+            Cell::mebibytes(sample(|cycle| cycle.peak_heap).max()),
+            Cell::mebibytes(sample(|cycle| cycle.live_heap).max()),
+            Cell::percent(overall_cpu_percent(log, |cycle| cycle.cpu)),
+            Cell::percent(overall_cpu_percent(log, Cycle::cpu_with_idle)),
         ]
     });
     Table::new(header, rows)
+}
+
+fn pause(seconds: f64) -> Cell {
+    let mut cell = Cell::seconds(seconds);
+    if seconds == 0.0 {
+        cell.shown = format!("under {}", duration(RESOLUTION));
+    }
+    cell
 }
 
 fn each_log<const N: usize>(
@@ -151,8 +162,8 @@ fn origin(log: &Log) -> f64 {
     if first.number <= 1 { 0.0 } else { first.start }
 }
 
-fn overall_cpu_percent(log: &Log) -> f64 {
-    cpu_percent(log, f64::INFINITY, |cycle| cycle.cpu)
+fn overall_cpu_percent(log: &Log, cost: fn(&Cycle) -> f64) -> f64 {
+    cpu_percent(log, f64::INFINITY, cost)
         .first()
         .map_or(0.0, |point| point.1)
 }

@@ -9,6 +9,9 @@
 /// Past this a figure is damage, not data: it is 30,000 years in seconds, or an exbibyte in MiB.
 const LARGEST_FIGURE: f64 = 1e12;
 
+/// The shortest time that a line can give, in seconds. It prints anything less as 0.
+pub const RESOLUTION: f64 = 1e-6;
+
 /// What a line says of its cycle. Times are in seconds, and sizes in MiB.
 #[derive(Clone, Copy)]
 pub struct Cycle {
@@ -20,11 +23,19 @@ pub struct Cycle {
     /// Pauses, assists and background marking. Like Go's own percentage, it leaves out idle time.
     pub cpu: f64,
     pub assist_cpu: f64,
+    /// Marking on processors that the program was not using.
+    pub idle_cpu: f64,
     pub peak_heap: f64,
     pub live_heap: f64,
     /// `None` with `GOGC=off`.
     pub goal: Option<f64>,
     pub processors: f64,
+}
+
+impl Cycle {
+    pub fn cpu_with_idle(&self) -> f64 {
+        self.cpu + self.idle_cpu
+    }
 }
 
 /// The outcome of reading one line of a log.
@@ -77,6 +88,7 @@ fn fields(number: u64, text: &str) -> Option<Cycle> {
         pause: opening.max(*closing) / 1e3,
         cpu: (cpu.iter().sum::<f64>() - idle) / 1e3,
         assist_cpu: assist / 1e3,
+        idle_cpu: idle / 1e3,
         peak_heap: before.max(after),
         live_heap: live,
         // With no goal, Go prints one near the largest integer.

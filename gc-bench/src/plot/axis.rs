@@ -13,6 +13,9 @@ const MOST_TICKS: usize = 7;
 /// Time since a program started.
 pub const TIME: Axis = Axis::linear("Time since start", Unit::Seconds);
 
+/// How far into the tail a latency lies.
+pub const PERCENTILE: Axis = Axis::linear("Percentile", Unit::Percentile);
+
 /// What the values on an axis count.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Unit {
@@ -26,6 +29,8 @@ pub enum Unit {
 impl Unit {
     pub const MEBIBYTES: Self = Self::Named("MiB");
     pub const PERCENT: Self = Self::Named("%");
+    /// On a log scale, its ticks double.
+    pub const THREADS: Self = Self::Named("threads");
 }
 
 /// A quantity, its unit and its scale.
@@ -34,6 +39,10 @@ pub struct Axis {
     quantity: &'static str,
     unit: Unit,
     logarithmic: bool,
+    /// A value that the axis reaches whatever the data.
+    reach: Option<f64>,
+    /// The least value that the data can tell from zero.
+    resolution: Option<f64>,
 }
 
 impl Axis {
@@ -42,15 +51,28 @@ impl Axis {
             quantity,
             unit,
             logarithmic: false,
+            reach: None,
+            resolution: None,
         }
     }
 
     pub const fn log(quantity: &'static str, unit: Unit) -> Self {
         Self {
-            quantity,
-            unit,
             logarithmic: true,
+            ..Self::linear(quantity, unit)
         }
+    }
+
+    /// Extends the axis to `value`.
+    pub const fn reaching(mut self, value: f64) -> Self {
+        self.reach = Some(value);
+        self
+    }
+
+    /// Gives zeros a tick of their own on a log scale, which says that they are under `resolution`.
+    pub const fn resolving(mut self, resolution: f64) -> Self {
+        self.resolution = Some(resolution);
+        self
     }
 
     /// The heading of this axis's column in a CSV file.
@@ -66,6 +88,7 @@ impl Axis {
     /// Sizes the axis to hold `values`.
     pub fn fit(self, values: impl Iterator<Item = f64>) -> FittedAxis {
         let places: Sample = values
+            .chain(self.reach)
             .map(|value| self.place(value))
             .filter(|at| at.is_finite())
             .collect();
@@ -87,6 +110,10 @@ impl Axis {
 
     /// Where `value` lies along the axis, in units that are evenly spaced.
     fn place(self, value: f64) -> f64 {
+        let value = match self.resolution {
+            Some(resolution) if value == 0.0 => resolution / 2.0,
+            _ => value,
+        };
         match self.unit {
             Unit::Percentile => -(1.0 - value / 100.0).log10(),
             _ if self.logarithmic => value.log10(),
@@ -117,6 +144,7 @@ impl FittedAxis {
             quantity,
             unit,
             logarithmic,
+            ..
         } = self.axis;
         match (unit, logarithmic) {
             (Unit::Seconds, true) => format!("{quantity} (log scale)"),
@@ -124,6 +152,25 @@ impl FittedAxis {
             (Unit::Named(name), true) => format!("{quantity} ({name}, log scale)"),
             _ => self.axis.column(),
         }
+    }
+
+    /// The tick for zeros, if it is in range, in place of those below it or too near to read.
+    fn with_zero_tick(&self, mut ticks: Vec<f64>) -> Vec<f64> {
+        let zero = self.axis.place(0.0);
+        if self.range.contains(&zero) {
+            let clear = zero + ((self.range.end - self.range.start) * 0.08).max(0.25);
+            ticks.retain(|tick| tick.log10() > clear);
+            ticks.insert(0, 0.0);
+        }
+        ticks
+    }
+
+    /// Each further nine, and the median if there is room for it.
+    fn percentile_ticks(&self) -> Vec<f64> {
+        let nines = (0..=self.range.end as u32).map(|nines| self.axis.value_at(nines.into()));
+        nines
+            .chain((self.range.end < 4.0).then_some(50.0))
+            .collect()
     }
 
     /// Round values in each decade, as many as fit.
@@ -156,7 +203,7 @@ impl Ranged for FittedAxis {
     type FormatOption = NoDefaultFormatting;
     type ValueType = f64;
 
-    /// A zero on a log scale is drawn on the axis.
+    /// On a log scale with no resolution, a zero is drawn on the axis.
     fn map(&self, value: &f64, pixels: (i32, i32)) -> i32 {
         let place = self
             .axis
@@ -169,11 +216,14 @@ impl Ranged for FittedAxis {
         if hint.weight().allow_light_points() {
             Vec::new()
         } else if self.axis.unit == Unit::Percentile {
-            (0..=self.range.end as u32)
-                .map(|nines| self.axis.value_at(nines.into()))
+            self.percentile_ticks()
+        } else if self.axis.logarithmic && self.axis.unit == Unit::THREADS {
+            let powers = (0..).map(|power| 2f64.powi(power));
+            powers
+                .take_while(|tick| tick.log10() < self.range.end)
                 .collect()
         } else if self.axis.logarithmic {
-            self.log_ticks()
+            self.with_zero_tick(self.log_ticks())
         } else {
             RangedCoordf64::from(self.range.clone()).key_points(MOST_TICKS)
         }
@@ -186,6 +236,9 @@ impl Ranged for FittedAxis {
 
 impl ValueFormatter<f64> for FittedAxis {
     fn format_ext(&self, value: &f64) -> String {
+        if let Some(resolution) = self.axis.resolution.filter(|_| *value == 0.0) {
+            return format!("< {}", self.format_ext(&resolution));
+        }
         match self.axis.unit {
             Unit::Seconds if self.axis.logarithmic => duration(*value),
             Unit::Seconds => rounded(value * time_unit(self.range.end).1, 6),

@@ -15,7 +15,7 @@ const TITLE_HEIGHT: i32 = 38;
 const LEGEND_ROW: i32 = 22;
 const KEY_WIDTH: i32 = 32;
 const CHARACTER_WIDTH: i32 = 8;
-const LONGEST_LABEL: usize = 58;
+const LONGEST_LABEL: usize = 54;
 
 /// Okabe and Ito's palette, which survives the common kinds of colour blindness. Its yellow is
 /// left out, as too faint on white.
@@ -37,7 +37,7 @@ pub fn colour(style: usize) -> RGBColor {
 }
 
 pub fn font() -> TextStyle<'static> {
-    ("sans-serif", 18).into()
+    ("sans-serif", 20).into()
 }
 
 /// The sample that stands beside a label in the legend.
@@ -68,7 +68,7 @@ pub fn render(
         let root = SVGBackend::with_string(&mut svg, (WIDTH as u32, (header + height) as u32))
             .into_drawing_area();
         root.fill(&WHITE)?;
-        let heading = TextStyle::from(("sans-serif", 21, FontStyle::Bold)).pos(left);
+        let heading = TextStyle::from(("sans-serif", 23, FontStyle::Bold)).pos(left);
         root.draw_text(&printable(title), &heading, (MARGIN, 20))?;
         for (((_, key), label), &(x, y)) in legend.iter().zip(&labels).zip(&places) {
             draw_key(&root, key, (x, y))?;
@@ -133,9 +133,12 @@ pub fn draw_dots(area: &Area, style: usize, mark: Mark, pixels: &[(i32, i32)]) -
         return Ok(());
     }
     let crowded = pixels.len() > 100;
-    let (size, opacity) = if crowded { (2, 0.6) } else { (4, 1.0) };
-    let fill = colour(style).mix(opacity).filled();
-    for &(x, y) in pixels {
+    let highest = (0..pixels.len()).min_by_key(|&index| pixels[index].1);
+    for (index, &(x, y)) in pixels.iter().enumerate() {
+        // In a crowd, the worst point must not be taken for a speck.
+        let faint = crowded && Some(index) != highest;
+        let (size, opacity) = if faint { (2, 0.6) } else { (4, 1.0) };
+        let fill = colour(style).mix(opacity).filled();
         match style % 3 {
             0 => area.draw(&Circle::new((x, y), size, fill))?,
             1 => area.draw(&TriangleMarker::new((x, y), size + 2, fill))?,

@@ -60,8 +60,8 @@ impl Chart {
         canvas::render(&self.title, &legend, HEIGHT, |area| {
             let (x_title, y_title) = (x.title(), y.title());
             let mut chart = ChartBuilder::on(area)
-                .x_label_area_size(48)
-                .y_label_area_size(80)
+                .x_label_area_size(50)
+                .y_label_area_size(86)
                 .build_cartesian_2d(x, y)?;
             chart
                 .configure_mesh()

@@ -12,11 +12,11 @@ pub mod text;
 pub mod timeline;
 pub mod units;
 
-pub use axis::{Axis, TIME, Unit};
+pub use axis::{Axis, PERCENTILE, TIME, Unit};
 pub use canvas::colour;
 pub use chart::Chart;
-pub use page::{Figure, Page, Section, create_folder, save};
+pub use page::{Page, Section, create_folder, save};
 pub use recording::pauses_over_time;
 pub use sample::Sample;
 pub use series::{MOST_POINTS, Mark, Series};
-pub use table::Table;
+pub use table::{Cell, Table};

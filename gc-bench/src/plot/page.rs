@@ -140,9 +140,9 @@ fn table_html(name: &str, table: &Table) -> Markup {
         div.table {
             table {
                 tr { @for cell in &table.header { th { (cell) } } }
-                @for row in &table.rows { tr { @for cell in row { td { (cell) } } } }
+                @for row in &table.rows { tr { @for cell in row { td { (cell.shown) } } } }
             }
         }
-        p { a href={ (name) ".csv" } { "CSV" } }
+        p.data { a href={ (name) ".csv" } { "CSV" } }
     }
 }

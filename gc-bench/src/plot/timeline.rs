@@ -11,7 +11,7 @@ use super::table::Table;
 use super::units::rounded;
 
 const LANE_HEIGHT: i32 = 44;
-const AXIS_HEIGHT: i32 = 48;
+const AXIS_HEIGHT: i32 = 50;
 const LABEL_WIDTH: i32 = 90;
 /// In pixels. A pause is far shorter than a pixel, and must still show.
 const NARROWEST_SPAN: i32 = 2;

@@ -7,6 +7,7 @@ use anyhow::Result;
 use gc_core::ActivityKind;
 use plotters::style::RGBColor;
 
+use super::machine;
 use super::runner::{CONCURRENT, Runner, end_of, steady_cycles};
 use crate::measure::Recording;
 use crate::measure::recording::{Activity, Cycle};
@@ -14,13 +15,16 @@ use crate::plot::timeline::{Kind, Span, Timeline};
 use crate::plot::units::{counted, duration, mebibytes, number, seconds};
 use crate::plot::{Axis, Chart, Mark, Sample, Section, Series, TIME, Unit, colour};
 
+/// More lanes than this would not fit a screen.
+const MOST_MUTATORS: usize = 8;
+
 /// In the order of drawing, so that the briefest lie on top.
 #[derive(Clone, Copy)]
 enum Doing {
     Program,
     MarkPhase,
     PreparePhase,
-    ClosePhase,
+    Closing,
     Marking,
     Sweep,
     Assist,
@@ -32,9 +36,9 @@ enum Doing {
 fn kinds() -> Vec<Kind> {
     let kinds = [
         ("program", RGBColor(221, 221, 221)),
-        ("phase: mark", RGBColor(130, 130, 130)),
-        ("phase: prepare", colour(6)),
-        ("phase: close", colour(4)),
+        ("mark phase", RGBColor(130, 130, 130)),
+        ("preparing", colour(6)),
+        ("closing", colour(4)),
         ("marking", colour(0)),
         ("sweeping", colour(2)),
         ("assist", colour(5)),
@@ -50,47 +54,53 @@ fn doing(activity: &Activity) -> Doing {
         ActivityKind::Mark => Doing::Assist,
         ActivityKind::Sweep => Doing::Sweep,
         ActivityKind::Throttle => Doing::Throttle,
-        ActivityKind::Gate => Doing::Pause,
         ActivityKind::Prepare => Doing::PreparePhase,
         ActivityKind::Marking => Doing::MarkPhase,
-        ActivityKind::Close => Doing::ClosePhase,
+        // The thread that ends a cycle also keeps its books, which is no part of the pause.
+        ActivityKind::Close | ActivityKind::Gate => Doing::Closing,
     }
 }
 
 pub fn section(runner: &Runner<'_>) -> Result<Section> {
-    let job = runner.pick(
-        "splay --ops 150000 --threads 2",
-        "splay --size 2000 --ops 30000 --threads 2",
-    );
-    let recording = runner.record(CONCURRENT, job)?;
-    let mut by_length: Vec<_> = steady_cycles(&recording).iter().collect();
-    by_length.sort_by_key(|cycle| end_of(cycle) - cycle.start_ns);
-    let cycle = by_length[by_length.len() / 2];
+    let job = runner.pick("splay --ops 100000", "splay --size 2000 --ops 30000");
+    let record = |threads| runner.record(CONCURRENT, &format!("{job} --threads {threads}"));
+    let alone = record(1)?;
+    let crowded = record(machine::cores().clamp(2, MOST_MUTATORS))?;
     Ok(Section {
         heading: "Inside a cycle",
         paragraphs: vec![format!(
-            "The cycle of median length in {job}. Anything briefer than two pixels is drawn that wide, \
-             and a thread that the scheduler has set aside still shows what it was doing."
+            "The cycle of median length in {job}, on {}. Workers mark on the cores that the program leaves free, \
+             and mutators assist when that is not enough. A blank lane is idle. \
+             Anything briefer than two pixels is drawn that wide, \
+             and a thread that the scheduler has set aside still shows what it was doing.",
+            counted(machine::cores(), "core")
         )],
         figures: vec![
-            whole_cycle(&recording, cycle).draw()?,
-            closing(&recording, cycle).draw()?,
-            heap_against_goal(&recording).draw()?,
+            whole_cycle("cycle", &alone).draw()?,
+            whole_cycle("cycle-threads", &crowded).draw()?,
+            closing(&crowded).draw()?,
+            heap_against_goal(&alone).draw()?,
         ],
         ..Section::default()
     })
 }
 
-fn whole_cycle(recording: &Recording, cycle: &Cycle) -> Timeline {
+fn median_cycle(recording: &Recording) -> &Cycle {
+    let mut by_length: Vec<_> = steady_cycles(recording).iter().collect();
+    by_length.sort_by_key(|cycle| end_of(cycle) - cycle.start_ns);
+    by_length[by_length.len() / 2]
+}
+
+fn whole_cycle(name: &str, recording: &Recording) -> Timeline {
+    let (cycle, mutators) = (median_cycle(recording), recording.report.threads);
     let length = end_of(cycle) - cycle.start_ns;
     Timeline {
-        name: "cycle".to_owned(),
-        title: "One cycle".to_owned(),
+        name: name.to_owned(),
+        title: format!("One cycle, with {}", counted(mutators, "mutator")),
         caption: format!(
-            "Cycle {} takes {}, with {} of assists and {} of pause.",
-            cycle.number,
+            "In {}, a mutator assists for {} and the pause takes {}.",
             duration(seconds(length)),
-            duration(seconds(cycle.cpu.assist_ns)),
+            duration(seconds(cycle.cpu.assist_ns) / mutators as f64),
             duration(seconds(length - cycle.mark_ns)),
         ),
         kinds: kinds(),
@@ -101,17 +111,21 @@ fn whole_cycle(recording: &Recording, cycle: &Cycle) -> Timeline {
     }
 }
 
-fn closing(recording: &Recording, cycle: &Cycle) -> Timeline {
-    const MARGIN_NS: u64 = 150_000;
+fn closing(recording: &Recording) -> Timeline {
+    const MARGIN_NS: u64 = 100_000;
+    let cycle = median_cycle(recording);
     let last = cycle.pauses.last();
     let (start, length) = last.map_or((end_of(cycle), 0), |pause| {
         (pause.start_ns, pause.duration_ns)
     });
     Timeline {
         name: "cycle-end".to_owned(),
-        title: "The end of that cycle, close up".to_owned(),
+        title: format!(
+            "The end of the cycle with {}",
+            counted(recording.report.threads, "mutator")
+        ),
         caption: format!(
-            "It ends after {} and {}, with the gate last closed for {}.",
+            "It takes {} and {}, the last of {}.",
             counted(cycle.rounds as usize, "closing round"),
             counted(cycle.pauses.len(), "pause"),
             duration(seconds(length)),
@@ -134,15 +148,12 @@ fn lanes(recording: &Recording, window: Range<u64>) -> Vec<(String, Vec<Span>)> 
             end: seconds(end - window.start),
         })
     };
-    let mut phases = Vec::new();
+    let pauses = || recording.cycles.iter().flat_map(|cycle| &cycle.pauses);
+    let mut phases: Vec<_> = pauses()
+        .filter_map(|pause| span(Doing::Pause, pause.start_ns, pause.duration_ns))
+        .collect();
     let mut threads: BTreeMap<(bool, u32), Vec<Span>> = BTreeMap::new();
     for cycle in &recording.cycles {
-        phases.extend(
-            cycle
-                .pauses
-                .iter()
-                .filter_map(|pause| span(Doing::Pause, pause.start_ns, pause.duration_ns)),
-        );
         for activity in &cycle.activities {
             let lane = match activity.thread {
                 gc_core::Activity::NO_THREAD => &mut phases,
@@ -153,10 +164,18 @@ fn lanes(recording: &Recording, window: Range<u64>) -> Vec<(String, Vec<Span>)> 
                 activity.start_ns,
                 activity.duration_ns,
             ));
+            if activity.kind == ActivityKind::Gate {
+                lane.extend(pauses().filter_map(|pause| {
+                    let start = pause.start_ns.max(activity.start_ns);
+                    let end = (pause.start_ns + pause.duration_ns)
+                        .min(activity.start_ns + activity.duration_ns);
+                    span(Doing::Pause, start, end.saturating_sub(start))
+                }));
+            }
         }
     }
 
-    let mut lanes = vec![("Heap".to_owned(), phases)];
+    let mut lanes = vec![("Phase".to_owned(), phases)];
     let mut numbers = [0, 0];
     for ((background, _), mut spans) in threads {
         let number = &mut numbers[usize::from(background)];
@@ -198,7 +217,7 @@ fn heap_against_goal(recording: &Recording) -> Chart {
         name: "heap-vs-goal".to_owned(),
         title: "Heap against its goal".to_owned(),
         caption: format!(
-            "Once the live heap is steady, a cycle ends at {} times its goal at the median, and {} at most.",
+            "Once steady, a cycle ends at {}× its goal at the median, and {}× at most.",
             number(ratios.median()),
             number(ratios.max()),
         ),

@@ -2,13 +2,16 @@
 
 use anyhow::Result;
 
-use super::runner::{CONCURRENT, MODES, Mode, Runner};
+use super::runner::{MODES, Mode, Runner};
+use super::safepoints;
 use super::utilisation::Losses;
+use crate::child;
 use crate::measure::Recording;
 use crate::plot::units::{duration, number, seconds};
-use crate::plot::{Axis, Chart, Mark, Sample, Section, Series, Unit};
+use crate::plot::{Axis, Chart, Mark, PERCENTILE, Section, Series, Unit};
 
-const PERCENTILE: Axis = Axis::linear("Percentile", Unit::Percentile);
+/// About the most that any of these jobs takes.
+const WARM_MIB: f64 = 512.0;
 /// The window that a caption quotes: Go 1.5 aimed to leave 40 ms of every 50 to the program.
 const QUOTED_WINDOW_NS: u64 = 50_000_000;
 
@@ -17,40 +20,29 @@ type Pair = [(Mode, Recording); 2];
 
 pub fn section(runner: &Runner<'_>) -> Result<Section> {
     let record = |job: &str| -> Result<Pair> {
-        let [first, second] = MODES;
-        Ok([
-            (first, runner.record(first, job)?),
-            (second, runner.record(second, job)?),
-        ])
+        let [first, second] = MODES.map(|mode| {
+            child::warm_memory(WARM_MIB)?;
+            anyhow::Ok((mode, runner.record(mode, job)?))
+        });
+        Ok([first?, second?])
     };
     let splay = record(runner.pick("splay --ops 600000", "splay --ops 100000"))?;
     let window = record(runner.pick("window", "window --ops 1000000"))?;
-    let stops = runner.pick(
-        [
-            "splay --size 1000 --ops 200000 --threads 2",
-            "json --size 2 --ops 300 --threads 2",
-        ],
-        [
-            "splay --size 1000 --ops 40000 --threads 2",
-            "json --size 2 --ops 60 --threads 2",
-        ],
-    );
-    let stops = stops
-        .iter()
-        .map(|job| runner.record(CONCURRENT, job))
-        .collect::<Result<Vec<_>>>()?;
     let charts = [
         operations(&splay),
         operations(&window),
         utilisation(&splay),
         utilisation(&window),
-        safepoints(&stops),
+        safepoints::chart(runner)?,
     ];
     Ok(Section {
         heading: "Latency",
         paragraphs: vec![
             "A short pause is not the whole story. An operation's latency includes everything that delayed it. \
              Utilisation counts pauses, assists, sweeping and throttling as lost, but not a core taken by the scheduler."
+                .to_owned(),
+            "A thread reaches a safepoint when it leaves its scope, which on json lasts a whole document. \
+             Stop-the-world must wait for that. The concurrent collector waits some microseconds, and then goes on without it."
                 .to_owned(),
         ],
         figures: charts.into_iter().map(Chart::draw).collect::<Result<_>>()?,
@@ -61,7 +53,7 @@ pub fn section(runner: &Runner<'_>) -> Result<Section> {
 fn each_mode(pair: &Pair, describe: impl Fn(&Recording) -> String) -> String {
     pair.each_ref()
         .map(|(mode, recording)| format!("{} {}", describe(recording), mode.label))
-        .join(", and ")
+        .join(" and ")
 }
 
 fn operations(pair: &Pair) -> Chart {
@@ -75,17 +67,11 @@ fn operations(pair: &Pair) -> Chart {
             .map(|point| (100.0 * point.quantile.min(last), seconds(point.latency_ns)));
         Series::new(mode.label, mode.style, Mark::DotsOnLine, points)
     };
-    let tail = each_mode(pair, |Recording { report, .. }| {
-        format!(
-            "{} and {}",
-            duration(report.op_p999_us / 1e6),
-            duration(report.op_max_us / 1e6)
-        )
-    });
+    let worst = each_mode(pair, |recording| duration(recording.report.op_max_us / 1e6));
     Chart {
         name: format!("latency-{}", report.workload),
         title: format!("{}: operation latency", report.workload),
-        caption: format!("The 99.9th percentile and the worst are {tail}."),
+        caption: format!("The slowest operation takes {worst}."),
         x: PERCENTILE,
         y: Axis::log("Latency", Unit::Seconds),
         series: pair.iter().map(curve).collect(),
@@ -120,48 +106,7 @@ fn utilisation(pair: &Pair) -> Chart {
             duration(seconds(QUOTED_WINDOW_NS))
         ),
         x: Axis::log("Window", Unit::Seconds),
-        y: Axis::linear("Utilisation", Unit::PERCENT),
+        y: Axis::linear("Utilisation", Unit::PERCENT).reaching(100.0),
         series: pair.iter().map(curve).collect(),
-    }
-}
-
-fn safepoints(recordings: &[Recording]) -> Chart {
-    let (mut series, mut outcomes) = (Vec::new(), Vec::new());
-    for (style, recording) in (2..).zip(recordings) {
-        let workload = &recording.report.workload;
-        let pauses: Vec<_> = recording
-            .cycles
-            .iter()
-            .flat_map(|cycle| &cycle.pauses)
-            .collect();
-        let times: Sample = pauses
-            .iter()
-            .filter_map(|pause| pause.time_to_safepoint_ns)
-            .map(seconds)
-            .collect();
-        let count = times.count();
-        let ranks = (0..count).map(|rank| rank as f64 / count as f64);
-        let points = ranks.map(|below| (100.0 * below, times.quantile(below + 0.5 / count as f64)));
-        series.push(Series::new(workload, style, Mark::DotsOnLine, points));
-        let within = if count > 0 {
-            format!(" (within {})", duration(times.max()))
-        } else {
-            String::new()
-        };
-        outcomes.push(format!(
-            "{count} of {workload}'s {} pauses{within}",
-            pauses.len()
-        ));
-    }
-    Chart {
-        name: "safepoint".to_owned(),
-        title: "Time to safepoint, with two mutators".to_owned(),
-        caption: format!(
-            "Every thread stopped in {}; the other pauses gave up waiting.",
-            outcomes.join(" and ")
-        ),
-        x: PERCENTILE,
-        y: Axis::log("Time to safepoint", Unit::Seconds),
-        series,
     }
 }

@@ -7,6 +7,7 @@ mod machine;
 mod pauses;
 mod peers;
 mod runner;
+mod safepoints;
 mod throughput;
 mod utilisation;
 

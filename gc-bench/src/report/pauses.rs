@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::machine;
 use super::runner::{CONCURRENT, MODES, Mode, Runner, STOP_THE_WORLD, steady_cycles};
 use crate::plot::units::{duration, mebibytes, memory, number, seconds};
-use crate::plot::{Axis, Chart, Mark, Sample, Section, Series, Table, Unit};
+use crate::plot::{Axis, Cell, Chart, Mark, Sample, Section, Series, Table, Unit};
 
 /// Low, so that the time goes on cycles and not on the allocation between them.
 const GOGC: usize = 25;
@@ -28,13 +28,16 @@ struct Point {
     live_mib: f64,
     cycles: usize,
     pauses: Sample,
+    /// The longest that the collector kept the mutator at one time, in any way.
+    worst_stall: f64,
 }
 
 pub fn section(runner: &Runner<'_>) -> Result<Section> {
     let mut paragraphs = vec![format!(
-        "json keeps more and more decoded documents alive, at GOGC={GOGC}. Cycles count once the heap is full. \
+        "One thread of json keeps more and more decoded documents alive, at GOGC={GOGC}. Cycles count once the heap is full. \
          Stop-the-world is this same collector with all its marking inside the pause, standing in for Go 1.4. \
-         With fewer than {ENOUGH_PAUSES} pauses, the 99th percentile is the worst one."
+         With fewer than {ENOUGH_PAUSES} pauses, the 99th percentile is the worst one. \
+         A stall is any one stretch that the mutator lost: to a pause, an assist, sweeping or throttling."
     )];
     let mut points = Vec::new();
     let mut bytes_per_document = 0;
@@ -54,7 +57,7 @@ pub fn section(runner: &Runner<'_>) -> Result<Section> {
             } else {
                 (cycles / 5).max(3)
             };
-            let ops = size + (cycles * size * GOGC).div_ceil(100);
+            let ops = size + (cycles * size * GOGC).div_ceil(100).max(cycles);
             let recording = runner.record(
                 mode,
                 &format!("json --size {size} --ops {ops} --gogc {GOGC}"),
@@ -74,6 +77,7 @@ pub fn section(runner: &Runner<'_>) -> Result<Section> {
                     .flat_map(|cycle| &cycle.pauses)
                     .map(|pause| seconds(pause.duration_ns))
                     .collect(),
+                worst_stall: recording.report.stall_max_us / 1e6,
             });
         }
     }
@@ -102,13 +106,7 @@ fn curve(points: &[Point], mode: Mode, name: &str, quantile: f64, mark: Mark) ->
 fn usual_curves(points: &[Point], mode: Mode) -> [Series; 2] {
     [
         curve(points, mode, "median", 0.5, Mark::DotsOnLine),
-        curve(
-            points,
-            mode,
-            "99th percentile",
-            0.99,
-            Mark::DotsOnDashedLine,
-        ),
+        curve(points, mode, "p99", 0.99, Mark::DotsOnDashedLine),
     ]
 }
 
@@ -117,23 +115,19 @@ fn both_modes(points: &[Point]) -> Chart {
         let points = of(points, mode);
         (points[0], points[points.len() - 1])
     };
-    let change = |mode| {
-        let (small, large) = ends(mode);
-        format!(
-            "from {} to {}",
-            duration(small.pauses.median()),
-            duration(large.pauses.median())
-        )
+    let growth = |figure: fn(&Point) -> f64| {
+        let (small, large) = ends(STOP_THE_WORLD);
+        number(figure(large) / figure(small))
     };
-    let (small, large) = ends(STOP_THE_WORLD);
     Chart {
         name: "pause-vs-heap".to_owned(),
         title: "Pause against live heap".to_owned(),
         caption: format!(
-            "As the live heap grows {}-fold, the median pause goes {} with the world stopped, and {} concurrently.",
-            number(large.live_mib / small.live_mib),
-            change(STOP_THE_WORLD),
-            change(CONCURRENT),
+            "{}× the heap gives {}× the stop-the-world pause; the concurrent median goes from {} to {}.",
+            growth(|point| point.live_mib),
+            growth(|point| point.pauses.median()),
+            duration(ends(CONCURRENT).0.pauses.median()),
+            duration(ends(CONCURRENT).1.pauses.median()),
         ),
         x: Axis::log("Live heap", Unit::MEBIBYTES),
         y: Axis::log("Pause", Unit::Seconds),
@@ -156,7 +150,7 @@ fn concurrent_only(points: &[Point]) -> Chart {
         name: "pause-vs-heap-concurrent".to_owned(),
         title: "The concurrent pause, close up".to_owned(),
         caption: format!(
-            "The 99th percentile lies between {} and {} at every size, and the worst pause is {}.",
+            "The 99th percentile stays between {} and {}; the worst pause is {}.",
             duration(p99.min()),
             duration(p99.max()),
             duration(worst.max()),
@@ -176,20 +170,22 @@ fn table(points: &[Point]) -> Table {
         "Median",
         "99th percentile",
         "Worst",
+        "Worst stall",
     ];
     let rows = MODES
         .into_iter()
         .flat_map(|mode| of(points, mode))
         .map(|point| {
-            let counts = [point.cycles, point.pauses.count()].map(|count| count.to_string());
-            let lengths =
-                [0.5, 0.99, 1.0].map(|quantile| duration(point.pauses.quantile(quantile)));
-            [
-                &[point.mode.label.to_owned(), memory(point.live_mib)][..],
-                &counts,
-                &lengths,
+            vec![
+                Cell::from(point.mode.label),
+                Cell::mebibytes(point.live_mib),
+                point.cycles.into(),
+                point.pauses.count().into(),
+                Cell::seconds(point.pauses.median()),
+                Cell::seconds(point.pauses.quantile(0.99)),
+                Cell::seconds(point.pauses.max()),
+                Cell::seconds(point.worst_stall),
             ]
-            .concat()
         });
     Table::new(header, rows)
 }

@@ -10,6 +10,9 @@ use crate::measure::recording::Cycle;
 use crate::measure::{Recording, Report};
 use crate::status::Status;
 
+/// The first run of a job also pays for memory that the machine has not used lately.
+pub const RUNS: usize = 3;
+
 /// One of the two collectors that the figures set side by side.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Mode {
@@ -42,9 +45,13 @@ impl Runner<'_> {
         if self.quick { quick } else { full }
     }
 
-    /// Runs `job`, a workload and its flags, with nothing recorded that could slow it.
+    /// The run of median time among several of `job`, a workload and its flags. Nothing is recorded
+    /// that could slow it.
     pub fn report(&self, mode: Mode, job: &str) -> Result<Report> {
-        Ok(serde_json::from_str(&self.run(mode, job, None)?)?)
+        let run = |_| Ok(serde_json::from_str(&self.run(mode, job, None)?)?);
+        let mut reports: Vec<Report> = (0..RUNS).map(run).collect::<Result<_>>()?;
+        reports.sort_by(|a, b| a.wall_s.total_cmp(&b.wall_s));
+        Ok(reports.swap_remove(RUNS / 2))
     }
 
     /// Runs `job`, and keeps every cycle and what each thread did for it.

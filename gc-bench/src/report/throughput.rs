@@ -3,59 +3,124 @@
 use anyhow::Result;
 
 use super::machine;
-use super::runner::{MODES, Runner};
+use super::runner::{MODES, Mode, RUNS, Runner};
 use crate::measure::Report;
-use crate::plot::units::{counted, duration, mebibytes, memory, number};
-use crate::plot::{Axis, Chart, Figure, Mark, Section, Series, Unit};
+use crate::plot::units::{counted, mebibytes, number};
+use crate::plot::{Axis, Cell, Chart, Mark, Section, Series, Table, Unit};
 
 /// Generous for one thread of `splay` at its default size.
 const SPLAY_THREAD_BYTES: u64 = 200 << 20;
 const MOST_THREADS: usize = 64;
 
+/// A report for each of a list of jobs, in each mode.
+struct Sweep(Vec<(Mode, Vec<Report>)>);
+
+impl Sweep {
+    fn measure(runner: &Runner<'_>, jobs: impl Iterator<Item = String> + Clone) -> Result<Self> {
+        let reports = |mode| {
+            let reports = jobs.clone().map(|job| runner.report(mode, &job));
+            Ok((mode, reports.collect::<Result<_>>()?))
+        };
+        MODES
+            .into_iter()
+            .map(reports)
+            .collect::<Result<_>>()
+            .map(Self)
+    }
+
+    fn curves(&self, point: fn(&Report) -> (f64, f64)) -> Vec<Series> {
+        let curve = |(mode, reports): &(Mode, Vec<Report>)| {
+            Series::new(
+                mode.label,
+                mode.style,
+                Mark::DotsOnLine,
+                reports.iter().map(point),
+            )
+        };
+        self.0.iter().map(curve).collect()
+    }
+
+    /// The first job and the last.
+    fn ends(&self) -> (&Report, &Report) {
+        let reports = &self.0[0].1;
+        (&reports[0], &reports[reports.len() - 1])
+    }
+
+    /// The last job's figure over the first's, for each mode.
+    fn growth(&self, figure: fn(&Report) -> f64) -> String {
+        let growth = self.0.iter().map(|(mode, reports)| {
+            let ratio = figure(&reports[reports.len() - 1]) / figure(&reports[0]);
+            format!("{}× {}", number(ratio), mode.label)
+        });
+        growth.collect::<Vec<_>>().join(" and ")
+    }
+}
+
 pub fn gogc_section(runner: &Runner<'_>) -> Result<Section> {
-    let settings: &[u32] = runner.pick(&[25, 50, 100, 200, 400, 800], &[50, 100, 400]);
+    let settings: &[u32] = runner.pick(&[25, 50, 100, 200, 400, 800], &[25, 100, 400]);
     let jobs = runner.pick(
-        [("splay", 200_000), ("json", 400)],
-        [("splay", 50_000), ("json", 100)],
+        ["splay --ops 150000", "json --size 8 --ops 250"],
+        ["splay --size 2000 --ops 30000", "json --size 2 --ops 50"],
     );
+    let sweep = |job| {
+        let jobs = settings.iter().map(|gogc| format!("{job} --gogc {gogc}"));
+        Sweep::measure(runner, jobs)
+    };
+    let sweeps: Vec<_> = jobs.into_iter().map(sweep).collect::<Result<_>>()?;
+    let charts = sweeps.iter().map(time_against_heap);
     Ok(Section {
         heading: "Time against heap size",
         paragraphs: vec![format!(
-            "The live data stays the same while GOGC takes the values {settings:?}, from left to right."
+            "The live data stays the same while GOGC rises from left to right. \
+             Each point is the median of {RUNS} runs of {}.",
+            jobs.join(", or of ")
         )],
-        figures: jobs
-            .iter()
-            .map(|&(workload, ops)| time_against_heap(runner, workload, ops, settings))
-            .collect::<Result<_>>()?,
-        ..Section::default()
+        figures: charts.map(Chart::draw).collect::<Result<_>>()?,
+        tables: vec![("gogc-summary", gogc_table(&sweeps))],
     })
 }
 
-fn time_against_heap(
-    runner: &Runner<'_>,
-    workload: &str,
-    ops: usize,
-    settings: &[u32],
-) -> Result<Figure> {
-    let jobs: Vec<_> = settings
-        .iter()
-        .map(|gogc| format!("{workload} --ops {ops} --gogc {gogc}"))
-        .collect();
-    let series = sweep(runner, &jobs, |report| {
-        (mebibytes(report.peak_heap_bytes), report.wall_s)
-    })?;
-    let changes = changes(&series, |(heap, time)| {
-        format!("{} at {}", duration(time), memory(heap))
-    });
+fn time_against_heap(sweep: &Sweep) -> Chart {
+    let (first, last) = sweep.ends();
     Chart {
-        name: format!("gogc-{workload}"),
-        title: format!("{workload}: time against heap size"),
-        caption: format!("For {ops} operations, {changes}."),
+        name: format!("gogc-{}", first.workload),
+        title: format!("{}: time against heap size", first.workload),
+        caption: format!(
+            "Against GOGC={}, the time at {} is {}.",
+            first.gogc,
+            last.gogc,
+            sweep.growth(|report| report.wall_s)
+        ),
         x: Axis::linear("Peak heap", Unit::MEBIBYTES),
         y: Axis::linear("Run time", Unit::Seconds),
-        series,
+        series: sweep.curves(|report| (mebibytes(report.peak_heap_bytes), report.wall_s)),
     }
-    .draw()
+}
+
+fn gogc_table(sweeps: &[Sweep]) -> Table {
+    let each_mode =
+        MODES.map(|mode| ["Time", "Heap"].map(|name| format!("{name}, {}", mode.label)));
+    let header = ["Workload", "GOGC"]
+        .map(String::from)
+        .into_iter()
+        .chain(each_mode.concat());
+    let rows = sweeps.iter().flat_map(|Sweep(modes)| {
+        modes[0].1.iter().enumerate().map(move |(job, first)| {
+            let figures = modes.iter().flat_map(|(_, reports)| {
+                let report = &reports[job];
+                [
+                    Cell::seconds(report.wall_s),
+                    Cell::mebibytes(mebibytes(report.peak_heap_bytes)),
+                ]
+            });
+            [&first.workload, &first.gogc]
+                .map(Cell::from)
+                .into_iter()
+                .chain(figures)
+                .collect::<Vec<_>>()
+        })
+    });
+    Table::new(header, rows)
 }
 
 pub fn threads_section(runner: &Runner<'_>) -> Result<Section> {
@@ -63,35 +128,26 @@ pub fn threads_section(runner: &Runner<'_>) -> Result<Section> {
     let most = (machine::cores() * runner.pick(4, 2))
         .min(room)
         .clamp(1, MOST_THREADS);
-    let ops = runner.pick(100_000, 25_000);
-    let jobs: Vec<_> = (0..=most.ilog2())
-        .map(|power| format!("splay --ops {ops} --threads {}", 1 << power))
-        .collect();
-    let series = sweep(runner, &jobs, |report| {
-        (
-            report.threads as f64,
-            report.allocations as f64 / report.wall_s / 1e6,
-        )
-    })?;
-    let changes = changes(&series, |(threads, rate)| {
-        format!(
-            "{} on {}",
-            number(rate),
-            counted(threads as usize, "thread")
-        )
-    });
+    let job = runner.pick("splay --ops 75000", "splay --size 2000 --ops 20000");
+    let jobs = (0..=most.ilog2()).map(|power| format!("{job} --threads {}", 1 << power));
+    let sweep = Sweep::measure(runner, jobs)?;
     let chart = Chart {
         name: "threads".to_owned(),
         title: "splay: throughput against threads".to_owned(),
-        caption: format!("In millions of objects a second, {changes}."),
-        x: Axis::log("Mutators", Unit::Named("threads")),
+        caption: format!(
+            "Against one thread, the throughput of {} is {}.",
+            sweep.ends().1.threads,
+            sweep.growth(million_objects_a_second)
+        ),
+        x: Axis::log("Mutators", Unit::THREADS),
         y: Axis::linear("Allocation", Unit::Named("million objects/s")),
-        series,
+        series: sweep.curves(|report| (report.threads as f64, million_objects_a_second(report))),
     };
     Ok(Section {
         heading: "Throughput against threads",
         paragraphs: vec![format!(
-            "Every thread runs all of splay on one heap, and they share {}.",
+            "Every thread runs {job} on one heap, and they share {} with the collector. \
+             Each point is the median of {RUNS} runs.",
             counted(machine::cores(), "core")
         )],
         figures: vec![chart.draw()?],
@@ -99,35 +155,6 @@ pub fn threads_section(runner: &Runner<'_>) -> Result<Section> {
     })
 }
 
-/// One curve for each mode, with a point for each job.
-fn sweep(
-    runner: &Runner<'_>,
-    jobs: &[String],
-    point: fn(&Report) -> (f64, f64),
-) -> Result<Vec<Series>> {
-    let curve = |mode| {
-        let points: Result<Vec<_>> = jobs
-            .iter()
-            .map(|job| Ok(point(&runner.report(mode, job)?)))
-            .collect();
-        Ok(Series::new(
-            mode.label,
-            mode.style,
-            Mark::DotsOnLine,
-            points?,
-        ))
-    };
-    MODES.into_iter().map(curve).collect()
-}
-
-/// Where each curve starts and ends, in words.
-fn changes(series: &[Series], describe: fn((f64, f64)) -> String) -> String {
-    let change = |Series { label, points, .. }: &Series| {
-        format!(
-            "{label} goes from {} to {}",
-            describe(points[0]),
-            describe(points[points.len() - 1])
-        )
-    };
-    series.iter().map(change).collect::<Vec<_>>().join(", and ")
+fn million_objects_a_second(report: &Report) -> f64 {
+    report.allocations as f64 / report.wall_s / 1e6
 }

@@ -48,8 +48,10 @@ fn the_figures_hold_what_the_log_says() {
     assert_eq!(
         rows(&cpu),
         [
-            r#""a: all",1,20"#,
-            r#""a: all",2,10"#,
+            r#""a: with idle",1,55"#,
+            r#""a: with idle",2,10"#,
+            r#""a: without idle",1,20"#,
+            r#""a: without idle",2,10"#,
             r#""a: assists",1,5"#,
             r#""a: assists",2,0"#
         ]
@@ -97,6 +99,33 @@ fn the_concurrent_phases_of_go_1_5_are_not_pauses() {
         "gc 1 @2.000s 0%: 0.1+30+0.5+90+0.4 ms clock, 0.4+30+0+1/80/9+1.6 ms cpu, 4->4->1 MB, 4 MB goal, 4 P",
     );
     assert_eq!(rows(&pauses), [r#""a",2,0.0004"#]);
+}
+
+#[test]
+fn a_pause_logged_as_zero_is_shown_as_under_a_microsecond() {
+    let shell = Shell::new();
+    shell.write(
+        "a",
+        "gc 1 @0.500s 1%: 0+500+0 ms clock, 0+100/0/400+0 ms cpu, 4->6->3 MB, 5 MB goal, 2 P",
+    );
+    let (summary, _) = shell.succeed("plot a --out out");
+    assert!(summary.contains("| under 1 µs"), "{summary}");
+    let ticks = texts(&shell.read("out/pauses.svg").unwrap());
+    assert!(ticks.contains(&"< 1 µs".to_owned()), "{ticks:?}");
+    assert!(!ticks.iter().any(|tick| tick.ends_with(" ns")), "{ticks:?}");
+}
+
+#[test]
+fn the_summary_is_saved_as_numbers_with_units_in_its_header() {
+    let shell = Shell::new();
+    shell.write("a", LOG);
+    shell.succeed("plot a --out out");
+    let csv = shell.read("out/summary.csv").unwrap();
+    assert!(
+        csv.contains(r#""Worst pause (s)","Peak heap (MiB)""#),
+        "{csv}"
+    );
+    assert_eq!(rows(&csv), [r#""a",2,0.00098,0.0025,0.0025,9,4,15,32.5"#]);
 }
 
 #[test]

@@ -15,7 +15,8 @@ fn a_report_has_each_figure_inline_with_its_svg_and_data_beside_it() {
     let page = shell.read("deep/out/index.html").unwrap();
     assert!(page.find("Inside a cycle").unwrap() < page.find("Peers").unwrap());
     for (name, label) in [
-        ("cycle", "Mutator 2"),
+        ("cycle", "Mutator 1"),
+        ("cycle-threads", "Mutator 2"),
         ("cycle-end", "Time (µs)"),
         ("heap-vs-goal", "Heap (MiB)"),
     ] {

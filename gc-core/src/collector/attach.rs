@@ -20,7 +20,10 @@ struct Attachment(Arc<Local>);
 
 impl Drop for Attachment {
     fn drop(&mut self) {
-        self.0.detach();
+        // `process::exit` gets here inside a scope, whose pointers other threads may still read.
+        if !self.0.open.get() {
+            self.0.detach();
+        }
     }
 }
 

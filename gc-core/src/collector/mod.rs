@@ -15,6 +15,8 @@ mod local;
 mod mark;
 mod private;
 mod publish;
+#[cfg(all(test, not(loom)))]
+mod reentry;
 mod refill;
 mod room;
 mod scavenge;

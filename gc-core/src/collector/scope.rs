@@ -20,7 +20,6 @@ const GATE_PATIENCE: Duration = Duration::from_micros(40);
 /// An open scope. Dropping it ends the scope.
 pub(crate) struct Scope<'heap> {
     local: &'heap Local,
-    outermost: bool,
 }
 
 impl<'heap> Scope<'heap> {
@@ -28,8 +27,7 @@ impl<'heap> Scope<'heap> {
     #[track_caller]
     pub fn open(heap: &'heap Shared) -> Self {
         let local = heap.local();
-        let outermost = !local.open.get();
-        if outermost {
+        if !local.open.get() {
             // Only a diagnostic reads it.
             local
                 .entered_at
@@ -41,7 +39,7 @@ impl<'heap> Scope<'heap> {
         } else {
             local.nesting.set(local.nesting.get() + 1);
         }
-        Self { local, outermost }
+        Self { local }
     }
 
     #[inline(always)]
@@ -54,7 +52,8 @@ impl Drop for Scope<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         let local = self.local;
-        if !self.outermost {
+        // The last to end leaves, since stackful coroutines can end scopes in any order.
+        if local.nesting.get() != 0 {
             local.nesting.set(local.nesting.get() - 1);
         } else if local.heap().rounds.glance() == local.expected.get() {
             local.leave();

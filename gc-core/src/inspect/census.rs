@@ -89,13 +89,16 @@ impl Visitor for Counter {
     fn edge(&mut self, Edge { to, discovers, .. }: Edge) -> ControlFlow<()> {
         if discovers {
             let row = to.type_number as usize;
-            if row >= self.0.len() {
-                self.0.resize(row + 1, TypeCount::NONE);
+            if row == self.0.len() {
+                self.0.push(TypeCount {
+                    name: to.type_name,
+                    objects: 0,
+                    bytes: 0,
+                    charged_bytes: 0,
+                    example: to.start,
+                });
             }
             let row = &mut self.0[row];
-            if row.objects == 0 {
-                (row.name, row.example) = (to.type_name, to.start);
-            }
             row.objects += 1;
             row.bytes += to.bytes as u64;
         }
@@ -106,16 +109,6 @@ impl Visitor for Counter {
         let row = &mut self.0[object.type_number as usize];
         row.charged_bytes = row.charged_bytes.saturating_add(bytes);
     }
-}
-
-impl TypeCount {
-    const NONE: Self = Self {
-        name: "",
-        objects: 0,
-        bytes: 0,
-        charged_bytes: 0,
-        example: 0,
-    };
 }
 
 impl Heap {
@@ -136,8 +129,6 @@ impl Heap {
         let mut counter = Counter(Vec::new());
         let gaps = self.shared().inspect(&mut counter);
         let mut types = counter.0;
-        // An ephemeron's key gets a type number even if it is never reached.
-        types.retain(|row| row.objects > 0);
         types.sort_by_key(|row| {
             (
                 Reverse(row.bytes.saturating_add(row.charged_bytes)),

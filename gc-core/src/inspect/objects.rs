@@ -3,10 +3,13 @@
 use std::collections::HashMap;
 use std::ptr;
 
-use crate::memory::Span;
+use foldhash::fast::FixedState;
+
+use crate::memory::{Span, prefetch};
 use crate::trace::Address;
 
 const UNMET: u32 = u32::MAX;
+const READ_AHEAD: usize = 16;
 
 /// An object that a walk has reached.
 #[derive(Clone, Copy)]
@@ -32,10 +35,8 @@ struct SpanTable {
 pub(super) struct Objects {
     /// By number.
     starts: Vec<Address>,
-    tables: Vec<SpanTable>,
-    table_of_span: HashMap<*const Span, usize>,
-    /// Neighbours in the graph mostly share a few spans, and this spares them the hashing.
-    recent: [Option<(*const Span, usize)>; 32],
+    /// Every pointer is looked up here, and no user chooses the keys.
+    tables: HashMap<*const Span, SpanTable, FixedState>,
     type_numbers: HashMap<&'static str, u32>,
 }
 
@@ -43,58 +44,55 @@ impl Objects {
     /// The most that can be numbered.
     pub const MOST: usize = UNMET as usize - 1;
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.starts.len()
     }
 
+    /// Objects are read in order, so this also asks the cache for one that comes soon.
+    #[inline]
     pub fn start(&self, number: usize) -> Address {
+        if let Some(&soon) = self.starts.get(number + READ_AHEAD) {
+            prefetch(soon);
+        }
         self.starts[number]
     }
 
     /// The object at an address of this span, if it has been met.
-    pub fn find(&mut self, span: &Span, address: Address) -> Option<Object> {
-        let table = self.table(span);
-        let SpanTable {
-            type_number,
-            type_name,
-            ref numbers,
-        } = self.tables[table];
+    #[inline]
+    pub fn find(&self, span: &Span, address: Address) -> Option<Object> {
+        let table = self.tables.get(&ptr::from_ref(span))?;
         let slot = span.index_of(address);
-        (numbers[slot] != UNMET).then(|| Object {
-            number: numbers[slot],
-            start: span.object(slot),
-            bytes: span.slot_size,
-            type_number,
-            type_name,
-        })
+        (table.numbers[slot] != UNMET).then(|| table.object(span, slot))
     }
 
     /// Numbers an object that has not been met.
+    #[inline]
     pub fn add(&mut self, span: &Span, address: Address) -> Object {
-        let table = self.table(span);
-        self.tables[table].numbers[span.index_of(address)] = self.starts.len() as u32;
-        self.starts.push(span.start_of(address));
-        self.find(span, address).expect("it was just numbered")
-    }
-
-    fn table(&mut self, span: &Span) -> usize {
-        let key = ptr::from_ref(span);
-        let recent = &mut self.recent[key.addr() / size_of::<Span>() % 32];
-        if let Some((found, table)) = *recent
-            && found == key
-        {
-            return table;
-        }
-        let table = *self.table_of_span.entry(key).or_insert_with(|| {
+        let table = self.tables.entry(span).or_insert_with(|| {
             let (type_name, types) = ((span.info.name)(), self.type_numbers.len() as u32);
-            self.tables.push(SpanTable {
+            SpanTable {
                 type_number: *self.type_numbers.entry(type_name).or_insert(types),
                 type_name,
                 numbers: vec![UNMET; span.slots].into(),
-            });
-            self.tables.len() - 1
+            }
         });
-        *recent = Some((key, table));
-        table
+        let slot = span.index_of(address);
+        table.numbers[slot] = self.starts.len() as u32;
+        self.starts.push(span.object(slot));
+        table.object(span, slot)
+    }
+}
+
+impl SpanTable {
+    #[inline]
+    fn object(&self, span: &Span, slot: usize) -> Object {
+        Object {
+            number: self.numbers[slot],
+            start: span.object(slot),
+            bytes: span.slot_size,
+            type_number: self.type_number,
+            type_name: self.type_name,
+        }
     }
 }

@@ -18,6 +18,9 @@ use crate::trace::{Address, Tracer};
 /// A walk may meet twice the objects that the heap had counted at its start, and this many more.
 const SPARE_OBJECTS: usize = 1 << 22;
 
+/// Pointers that are checked together.
+const BATCH: usize = 64;
+
 /// One reason why an object is alive.
 #[derive(Clone, Copy)]
 pub(crate) struct Edge {
@@ -110,9 +113,8 @@ impl<V: Visitor> Walk<'_, V> {
             heap.roots
                 .scan(0..heap.roots.chunk_count(), &mut self.tracer);
             self.follow_traced(None, pass == 0)?;
-            for number in 0..known {
-                self.read_object(self.objects.start(number), false)?;
-            }
+            self.retry_locked()?;
+            self.read_again(known)?;
             self.read_new()?;
             self.wait_for_locked()?;
             if self.objects.len() == known {
@@ -122,11 +124,42 @@ impl<V: Visitor> Walk<'_, V> {
         Continue(())
     }
 
+    /// Reads the first `count` objects again. They seldom lead anywhere new, so their pointers are
+    /// checked in batches, whose cache misses overlap.
+    fn read_again(&mut self, count: usize) -> ControlFlow<()> {
+        // Each object in the batch, and where its pointers end.
+        let mut holders = Vec::new();
+        for number in 0..count {
+            let start = self.objects.start(number);
+            // A mutex that has never been read is left to `retry_locked`.
+            if !self.locked.contains(&start) && self.scan(start) {
+                holders.push((start, self.tracer.edges.len()));
+            }
+            if holders.len() < BATCH && self.tracer.edges.len() < BATCH && number + 1 < count {
+                continue;
+            }
+            let mut targets = std::mem::take(&mut self.tracer.edges);
+            for (index, target) in targets.drain(..).enumerate() {
+                if self.find(target).is_none() {
+                    let (holder, _) = holders[holders.partition_point(|&(_, end)| end <= index)];
+                    self.follow(self.find(holder), target, Link::Pointer, false)?;
+                }
+            }
+            holders.clear();
+            self.tracer.edges = targets;
+            // The first reading took note of these.
+            self.tracer.ephemerons.clear();
+            self.tracer.contended.clear();
+            self.tracer.external = 0;
+        }
+        Continue(())
+    }
+
     fn read_new(&mut self) -> ControlFlow<()> {
         while self.read < self.objects.len() {
             let start = self.objects.start(self.read);
             self.read += 1;
-            self.read_object(start, true)?;
+            self.read_object(start)?;
             if !self.values_by_key.is_empty() {
                 for value in self.values_by_key.remove(&start).into_iter().flatten() {
                     let key = self.find(start);
@@ -141,9 +174,7 @@ impl<V: Visitor> Walk<'_, V> {
     fn wait_for_locked(&mut self) -> ControlFlow<()> {
         while !self.locked.is_empty() && !self.patience.is_zero() {
             let began = Instant::now();
-            for mutex in std::mem::take(&mut self.locked) {
-                self.read_object(mutex, true)?;
-            }
+            self.retry_locked()?;
             if self.read == self.objects.len() {
                 std::thread::yield_now();
                 self.patience = self.patience.saturating_sub(began.elapsed());
@@ -153,32 +184,38 @@ impl<V: Visitor> Walk<'_, V> {
         Continue(())
     }
 
-    fn read_object(&mut self, start: Address, first_time: bool) -> ControlFlow<()> {
-        let span = span_of(start);
-        if span.scan.is_none() {
+    fn retry_locked(&mut self) -> ControlFlow<()> {
+        (std::mem::take(&mut self.locked).into_iter()).try_for_each(|mutex| self.read_object(mutex))
+    }
+
+    fn read_object(&mut self, start: Address) -> ControlFlow<()> {
+        if !self.scan(start) {
             return Continue(());
         }
-        // SAFETY: the object is whole, since it was published, and not freed. The type's own scan
-        // takes a long slice in one go.
-        unsafe { (span.info.scan)(start, &mut self.tracer) };
         if self.tracer.contended.pop().is_some() {
-            if first_time {
-                self.locked.insert(start);
-            }
+            self.locked.insert(start);
             return Continue(());
         }
-        let first_time = first_time || self.locked.remove(&start);
         let object = self.find(start).expect("only numbered objects are read");
         let charged = std::mem::take(&mut self.tracer.external);
-        if first_time && charged > 0 {
+        if charged > 0 {
             self.visitor.charged(object, charged);
         }
         while let Some((key, value)) = self.tracer.ephemerons.pop() {
-            if first_time {
-                self.note_ephemeron(key, value)?;
-            }
+            self.note_ephemeron(key, value)?;
         }
-        self.follow_traced(Some(object), first_time)
+        self.follow_traced(Some(object), true)
+    }
+
+    /// Says whether the object's type has pointers.
+    fn scan(&mut self, start: Address) -> bool {
+        let span = span_of(start);
+        if span.scan.is_some() {
+            // SAFETY: the object is whole, since it was published, and not freed. The type's own
+            // scan takes a long slice in one go.
+            unsafe { (span.info.scan)(start, &mut self.tracer) };
+        }
+        span.scan.is_some()
     }
 
     fn note_ephemeron(&mut self, key: Address, value: Address) -> ControlFlow<()> {
@@ -224,11 +261,12 @@ impl<V: Visitor> Walk<'_, V> {
         })
     }
 
-    fn find(&mut self, address: Address) -> Option<Object> {
+    fn find(&self, address: Address) -> Option<Object> {
         self.objects.find(span_of(address), address)
     }
 }
 
+#[inline]
 fn span_of<'walk>(address: Address) -> &'walk Span {
     // SAFETY: only a `Walk` calls this, and its addresses are in objects that outlast it.
     unsafe { Span::of(address) }

@@ -84,8 +84,8 @@ fn what_stays_put_is_always_found_among_what_does_not() {
     }
 }
 
-#[test]
-fn pointer_moved_behind_the_walk_is_found() {
+/// Moves a list of 50 during `inspect`, which gets the addresses of its new holder and its head.
+fn move_a_list_behind_the_walk(inspect: impl FnOnce(&gc_core::Heap, usize, usize)) {
     let heap = quiet_heap();
     let ((ask, asked), (answer, answered)) = (mpsc::channel(), mpsc::channel());
     let once = Mutex::new(Some((ask, answered)));
@@ -110,7 +110,25 @@ fn pointer_moved_behind_the_walk_is_found() {
             root.with(|cx, three| three.0.next.set(cx, three.2.next.swap(cx, None)));
             answer.send(()).unwrap();
         });
+        let (holder, head) =
+            root.with(|_, three| (Gc::addr(three.0), Gc::addr(three.2.next.get().unwrap())));
+        inspect(&heap, holder, head);
+    });
+}
+
+#[test]
+fn pointer_moved_behind_the_walk_is_found() {
+    move_a_list_behind_the_walk(|heap, _, _| {
         assert_eq!(heap.census().of::<Node>().unwrap().objects, 52);
+    });
+}
+
+#[test]
+fn pointer_moved_behind_the_walk_is_put_down_to_its_new_holder() {
+    move_a_list_behind_the_walk(|heap, holder, head| {
+        let path = heap.why_alive(head).unwrap();
+        let addresses: Vec<_> = path.steps.iter().map(|step| step.address).collect();
+        assert_eq!(addresses[1..], [holder, head]);
     });
 }
 

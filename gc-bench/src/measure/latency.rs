@@ -22,6 +22,8 @@ pub struct Meter<'run> {
     clock: &'run Clock,
     steps: &'run StepCounter,
     ticks: Histogram<u64>,
+    /// Counts by length in ticks. The histogram would add a tenth to the shortest operations.
+    short: Box<[u64; 1024]>,
 }
 
 impl<'run> Meter<'run> {
@@ -30,6 +32,7 @@ impl<'run> Meter<'run> {
             clock,
             steps,
             ticks: tick_histogram(),
+            short: Box::new([0; _]),
         }
     }
 
@@ -43,7 +46,11 @@ impl<'run> Meter<'run> {
             operation(index);
             let now = self.clock.raw();
             // A thread that moves to another core may see its counter step back.
-            self.ticks.saturating_record(now.saturating_sub(last));
+            let ticks = now.saturating_sub(last);
+            match self.short.get_mut(ticks as usize) {
+                Some(count) => *count += 1,
+                None => self.ticks.saturating_record(ticks),
+            }
             last = now;
             self.advance(1);
         }
@@ -67,6 +74,9 @@ impl Latencies {
         let mut ticks = tick_histogram();
         for meter in meters {
             ticks += &meter.ticks;
+            for (length, &count) in (0..).zip(&*meter.short).filter(|(_, count)| **count > 0) {
+                ticks.saturating_record_n(length, count);
+            }
         }
         Self {
             clock: clock.clone(),

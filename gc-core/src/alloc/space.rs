@@ -14,7 +14,7 @@ use crate::verify::Suspects;
 
 /// Bounds one call of `sweep_some`, by spans and by slots.
 const SWEEP_SPANS: usize = sized(12, 1);
-const SWEEP_SLOTS: usize = 24 << 10;
+const SWEEP_SLOTS: usize = 12 << 10;
 
 /// A finished cycle's verdict.
 #[derive(Clone, Copy)]

@@ -13,7 +13,7 @@ use crate::sync::sized;
 const LONGEST_STRIDE: u64 = 64 << 10;
 const SHORTEST_STRIDE: u64 = 1 << 10;
 /// Pointers that one assist aims to follow, which takes some microseconds. Strides shrink to suit.
-const SLICE: f64 = 1536.0;
+const SLICE: f64 = 768.0;
 /// The most that one assist follows, for a thread that allocates in large steps.
 const LONGEST_SLICE: usize = sized(16 << 10, 2);
 /// The longest that one stride waits past the ceiling.
@@ -42,7 +42,9 @@ impl Local {
             let ratio = self.assist_ratio(plan);
             if ratio > 0.0 {
                 stride = ((SLICE / ratio) as u64).clamp(SHORTEST_STRIDE, stride);
-                self.assist((allocated as f64 * ratio) as usize);
+                // Pays ahead for the short stride to come: the one just ended may have been long.
+                let owed = stride + allocated.saturating_sub(self.stride.get() as u64);
+                self.assist((owed as f64 * ratio) as usize);
             }
             self.keep_driving();
             self.throttle();

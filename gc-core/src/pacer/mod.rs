@@ -18,9 +18,10 @@ use crate::config::{Gogc, Settings};
 const MEMORY: usize = 4;
 /// The least room between cycles, so that `GOGC=0` still makes progress.
 const LEAST_HEADROOM: u64 = 128 << 10;
-/// The runway's bounds, in 64ths of the headroom.
+/// The runway's bounds, in 64ths of the headroom. Go's longest is 19, but all that is allocated on
+/// the runway pays for the barrier and survives the cycle, which costs more than the assists it spares.
 const SHORTEST_RUNWAY: u64 = 3;
-const LONGEST_RUNWAY: u64 = 19;
+const LONGEST_RUNWAY: u64 = 7;
 
 /// What a finished cycle measured. Sizes are in bytes, and work is in pointers followed.
 #[derive(Clone, Copy, Debug, Default)]
@@ -132,8 +133,16 @@ impl Pacer {
     fn goal_at(&self, percent: u32, floor: u64) -> u64 {
         let share =
             |bytes: u64| (u128::from(bytes) * u128::from(percent) / 100).min(1 << 60) as u64;
-        // Black objects take up room, but earn none: they may be garbage already.
-        (floor + share(self.last.live + self.last.roots)).max(share(self.min_heap))
+        // Black objects count as live, as in Go, but only so far: they may be garbage already, more
+        // headroom makes more of them, and it buys little for a heap with few pointers.
+        let Outcome {
+            live,
+            black,
+            roots,
+            work,
+            ..
+        } = self.last;
+        (floor + share(live + black.min(live / 8).min(work * 4) + roots)).max(share(self.min_heap))
     }
 
     /// The heap that fits in this much memory, less a margin.

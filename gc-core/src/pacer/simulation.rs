@@ -31,12 +31,12 @@ struct Program {
     limit: Option<f64>,
 }
 
-/// The background marks it in an eighth of the headroom.
+/// The background marks it in a sixteenth of the headroom.
 const STEADY: Program = Program {
     live: 64.0 * MIB,
     roots: 0.0,
     density: 1.0 / 32.0,
-    rate: 4.0 / 3.0,
+    rate: 2.0 / 3.0,
     closing: 2000.0,
     gogc: Gogc::Percent(100),
     limit: None,
@@ -45,8 +45,8 @@ const STEADY: Program = Program {
 #[derive(Clone, Copy, Debug)]
 struct Cycle {
     goal: f64,
-    /// From what the last cycle left, up to the goal.
-    headroom: f64,
+    /// What the last cycle left.
+    floor: f64,
     peak: f64,
     /// The collector's share of the cores while it marked, and over the whole cycle.
     marking_share: f64,
@@ -88,7 +88,7 @@ fn run_cycle(program: Program, plan: Plan, floor: f64) -> (Outcome, Cycle) {
     };
     let cycle = Cycle {
         goal: plan.goal as f64,
-        headroom: plan.goal as f64 - floor,
+        floor,
         peak,
         marking_share: work / (marking * cores),
         load,
@@ -163,7 +163,7 @@ fn limited(limit: f64) -> Program {
 #[test]
 fn a_steady_program_needs_no_assists() {
     for cycle in settled(&assert_on_goal(|_| STEADY)) {
-        assert_eq!(cycle.headroom, STEADY.live);
+        assert_eq!(cycle.goal, 2.0 * cycle.floor);
         assert!((cycle.marking_share - 0.25).abs() < 0.01, "{cycle:?}");
     }
 }
@@ -172,7 +172,10 @@ fn a_steady_program_needs_no_assists() {
 fn large_roots_raise_the_goal() {
     let roots = 16.0 * MIB;
     for cycle in settled(&assert_on_goal(|_| Program { roots, ..STEADY })) {
-        assert_eq!(cycle.headroom, STEADY.live + roots);
+        assert!(
+            (cycle.goal - 2.0 * cycle.floor - roots).abs() < roots / 100.0,
+            "{cycle:?}"
+        );
     }
 }
 
@@ -271,7 +274,7 @@ fn long_scopes_get_room_to_end() {
 #[test]
 fn a_far_limit_changes_nothing() {
     for cycle in settled(&assert_on_goal(|_| limited(1024.0))) {
-        assert_eq!(cycle.headroom, STEADY.live);
+        assert_eq!(cycle.goal, 2.0 * cycle.floor);
     }
 }
 
@@ -300,7 +303,7 @@ fn the_goal_follows_a_limit_that_changes() {
             .all(|cycle| cycle.goal * FOOTPRINT <= 110.0 * MIB)
     );
     let cycles = assert_on_goal(step(limited(110.0), limited(1024.0)));
-    assert_eq!(cycles[CHANGE].headroom, STEADY.live);
+    assert_eq!(cycles[CHANGE].goal, 2.0 * cycles[CHANGE].floor);
 }
 
 #[test]

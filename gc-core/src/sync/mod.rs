@@ -10,6 +10,8 @@ mod model_atomic;
 #[cfg(not(loom))]
 mod real;
 #[cfg(not(loom))]
+mod tsan;
+#[cfg(not(loom))]
 mod value;
 #[cfg(all(not(loom), target_arch = "x86_64"))]
 mod wide;

@@ -9,7 +9,7 @@ use std::mem::{MaybeUninit, transmute_copy};
 use atomic_maybe_uninit::AtomicMaybeUninit;
 use crossbeam_utils::CachePadded;
 
-use super::{AcqRel, Acquire, Mutex, Release};
+use super::{AcqRel, Acquire, Mutex, Release, tsan};
 
 /// A unit that the processor reads and writes whole.
 ///
@@ -23,6 +23,17 @@ pub(super) trait Unit {
         old: Self::Bits,
         new: Self::Bits,
     ) -> Result<(), Self::Bits>;
+
+    /// As `load`, in sight of ThreadSanitizer.
+    #[inline(always)]
+    unsafe fn observe(place: *mut Self::Bits) -> Self::Bits {
+        // SAFETY: the trait's contract.
+        unsafe {
+            let bits = Self::load(place);
+            tsan::acquired(place);
+            bits
+        }
+    }
 }
 
 macro_rules! units {
@@ -109,13 +120,13 @@ impl<T: Copy> AtomicValue<T> {
     #[inline(always)]
     pub fn load(&self) -> T {
         // SAFETY: the unit has the size of `T`, and the cell always holds a whole `T`.
-        by_unit!(self, U => unsafe { transmute_copy(&U::load(self.0.get().cast())) }, self.locked(|value| *value))
+        by_unit!(self, U => unsafe { transmute_copy(&U::observe(self.0.get().cast())) }, self.locked(|value| *value))
     }
 
     #[inline(always)]
     pub fn store(&self, new: T) {
         // SAFETY: the unit has the size of `T`, and admits padding.
-        by_unit!(self, U => unsafe { U::store(self.0.get().cast(), transmute_copy(&new)) }, self.locked(|value| *value = new))
+        by_unit!(self, U => unsafe { tsan::releasing(self.0.get()); U::store(self.0.get().cast(), transmute_copy(&new)) }, self.locked(|value| *value = new))
     }
 
     /// Replaces the value with what `change` makes of it, unless that is `None`. Returns the old one.
@@ -133,10 +144,14 @@ impl<T: Copy> AtomicValue<T> {
         let place = self.0.get().cast();
         // SAFETY: as in `load` and `store`. A failure returns the bits in memory, padding included.
         unsafe {
-            let mut bits = U::load(place);
+            let mut bits = U::observe(place);
             loop {
                 let old = transmute_copy(&bits);
-                match U::swap_if(place, bits, transmute_copy(&change(old).ok_or(old)?)) {
+                let new = transmute_copy(&change(old).ok_or(old)?);
+                tsan::releasing(place);
+                let swapped = U::swap_if(place, bits, new);
+                tsan::acquired(place);
+                match swapped {
                     Ok(()) => return Ok(old),
                     Err(found) => bits = found,
                 }

@@ -21,3 +21,8 @@ pub mod __private {
     pub use super::align::{Aligned, width_of};
     pub use super::traits::skipped_field;
 }
+
+/// Runs the manual's examples as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/tracing.md")]
+struct Manual;

@@ -207,13 +207,13 @@ fn as_the_target_of_a_cleanup() {
     let ran = Arc::new(AtomicBool::new(false));
     let heap = Heap::builder().gogc(Gogc::Off).workers(0).build();
     let address = heap.enter(|cx| {
-        let (target, ran) = (parcel(cx, KEPT).1, ran.clone());
+        let (target, ran) = (cx.alloc_slice_fn(LINKS, |_| KEPT), ran.clone());
         cx.add_cleanup(target, move || ran.store(true, SeqCst));
         Gc::addr(target)
     });
     // A new object in the target's slot would keep the cleanup from running.
     for _ in 0..8 {
-        heap.enter(|cx| assert_ne!(Gc::addr(parcel(cx, JUNK).1), address));
+        heap.enter(|cx| assert_ne!(Gc::addr(cx.alloc_slice_fn(LINKS, |_| JUNK)), address));
     }
     heap.collect();
     assert!(ran.load(SeqCst));

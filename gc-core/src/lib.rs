@@ -1,4 +1,68 @@
-//! A concurrent tracing garbage collector.
+//! A concurrent tracing garbage collector, with `Copy` pointers, a safe API and many mutator threads.
+//!
+//! ```
+//! use gc_core::{Gc, GcCell, Heap, Trace};
+//!
+//! #[derive(Trace)]
+//! struct Node<'gc> {
+//!     key: u64,
+//!     next: GcCell<Option<Gc<'gc, Node<'gc>>>>,
+//! }
+//!
+//! let heap = Heap::from_env()?;
+//! let head = heap.enter(|cx| cx.root(cx.alloc(Node { key: 0, next: GcCell::new(None) })));
+//!
+//! std::thread::scope(|threads| {
+//!     for key in 1..=4 {
+//!         let (heap, head) = (&heap, &head);
+//!         threads.spawn(move || {
+//!             heap.enter(|cx| {
+//!                 let push = |next| Some(cx.alloc(Node { key, next: GcCell::new(next) }));
+//!                 head.get(cx).next.update(cx, push);
+//!             })
+//!         });
+//!     }
+//! });
+//!
+//! heap.collect();
+//! let sum: u64 = heap.enter(|cx| {
+//!     let nodes = std::iter::successors(Some(head.get(cx)), |node| node.next.get());
+//!     nodes.map(|node| node.key).sum()
+//! });
+//! assert_eq!(sum, 10);
+//! # Ok::<(), gc_core::ConfigError>(())
+//! ```
+//!
+//! # Scopes and roots
+//!
+//! [`Heap::enter`] opens a scope, and lends it a [`Mutator`], which allocates. A [`Gc`] is good until
+//! the scope ends, and its brand, `'gc`, keeps it from leaving. A [`Root`] keeps an object alive
+//! between scopes, on any thread.
+//!
+//! A cycle cannot end while an older scope is open. Scopes and roots cost a few nanoseconds, so leave
+//! before blocking, and leave a long loop when [`Mutator::should_yield`] says so.
+//!
+//! # Which type
+//!
+//! | For | Use |
+//! |---|---|
+//! | A type of your own in the heap | [`derive(Trace)`](derive@Trace), and [`Untraced`] around a foreign one |
+//! | A field that changes | [`GcCell`] for a `Copy` value, [`GcOnce`] to set it once, [`GcMutex`] for any other |
+//! | Growing collections | [`GcVec`], [`GcMap`] |
+//! | One-word pointers to slices, strings or any type | [`GcSlice`], [`GcStr`], [`GcAny`] |
+//! | Pointers that do not keep their targets alive | [`Weak`], [`WeakRoot`], [`WeakKeyMap`], [`WeakValueMap`] |
+//! | Work after an object dies | `Drop` on a field, or [`Mutator::add_cleanup`] |
+//! | Memory that an object owns outside the heap | [`Charge`] |
+//! | Allocating on several threads within one scope | [`SharedScope`] |
+//! | `GOGC`, memory limits and threads | [`HeapBuilder`] |
+//! | Seeing what the collector does | [`Heap::stats`], [`Heap::census`], [`Heap::why_alive`] |
+//!
+//! # Features
+//!
+//! - `verify` checks each concurrent mark with a second one, and poisons freed memory.
+//! - `tracing` and `metrics` report each cycle through those crates.
+//!
+//! Under `--cfg loom`, the whole API works inside `loom::model`.
 
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("gc-core needs a 64-bit target");

@@ -114,7 +114,17 @@ impl Shared {
             }
             stamped.remove(&mutex);
         }
-        stamped.is_empty() && self.resolve_ephemerons(ephemerons, marker, state.epoch(), budget)
+        if !stamped.is_empty() {
+            return false;
+        }
+        if !marker.grey.is_empty() && self.mark_own(marker, state.epoch(), budget) >= budget {
+            // A mutex may lead to most of the heap. That is work for every marker, and too much for a
+            // pause, so the round ends here, spoiled and with no verdict.
+            self.hand_over(marker);
+            closing.pending = false;
+            return false;
+        }
+        self.resolve_ephemerons(ephemerons, marker, state.epoch(), budget)
     }
 
     /// Rule 9. False if the verdict must wait for the mutex's holder, which is about to trace it.

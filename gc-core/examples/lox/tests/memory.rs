@@ -1,6 +1,6 @@
-use std::io;
+use std::{io, thread};
 
-use gc_core::{Gc, Heap, Mutator, Root, Stats};
+use gc_core::{Gc, GcMutex, Gogc, Heap, Mutator, Phase, Root, Stats};
 
 use crate::cache::{Cache, Site};
 use crate::class::{Class, Instance};
@@ -8,20 +8,7 @@ use crate::interpret;
 use crate::strings::Strings;
 use crate::value::Value;
 
-/// Each turn makes a cycle through an instance, a closure, a class and a shape, and new strings.
-const ENDLESS: &str = r#"
-    fun litter(name, letters) {
-      if (letters > 0) return litter(name + "a", letters - 1) or litter(name + "b", letters - 1);
-      class Own { self() { return Own; } }
-      var own = Own();
-      fun back() { return own; }
-      own.back = back;
-      own.name = name;
-      own.method = own.self;
-      if (name + "" == own.name) print name;
-    }
-    litter("", 60);
-"#;
+const ENDLESS: &str = include_str!("endless.lox");
 
 /// Takes output until the heap has allocated `until` bytes, and notes the most that it held.
 struct Watcher<'a> {
@@ -111,4 +98,31 @@ fn cached_shapes_die_and_leave_the_site_monomorphic() {
         assert_eq!(site.with(meet), "mono");
         heap.collect();
     }
+}
+
+/// The machine is nearly always locked, so its stack is first traced as a cycle tries to close.
+#[test]
+fn heap_behind_a_locked_stack_is_shared_with_every_marker() {
+    let heap = Heap::builder().workers(0).gogc(Gogc::Off).build();
+    let stack = heap.enter(|cx| {
+        let values = cx.alloc_slice_fn(200_000, |number| cx.alloc(number));
+        cx.stash(GcMutex::new(cx, values))
+    });
+    heap.request_collection();
+    while heap.phase() != Phase::Mark {
+        heap.step_once(1);
+    }
+    heap.enter(|cx| {
+        let _running = stack.get(cx).lock(cx);
+        thread::scope(|threads| _ = threads.spawn(|| heap.step_once(usize::MAX >> 1)));
+    });
+
+    let mut steps = 0;
+    while heap.phase() != Phase::Off {
+        heap.step_once(usize::MAX >> 1);
+        steps += 1;
+    }
+    assert!(steps < 20, "the driver marked alone, in {steps} steps");
+    while heap.step_once(1000) {}
+    assert_eq!(heap.stats().freed_objects, 0);
 }

@@ -87,8 +87,8 @@ mod verify;
 
 pub use api::{
     AllocError, Charge, Ephemeron, Gc, GcAny, GcCell, GcMutex, GcMutexGuard, GcOnce, GcSlice,
-    GcStr, Heap, HeapBuilder, Identical, Identity, Late, Mutator, Root, SharedScope, Stash, Weak,
-    WeakHeap, WeakRoot,
+    GcStr, Heap, HeapBuilder, Identical, Identity, Late, Mutator, Root, SharedScope, SliceObject,
+    Stash, StrObject, Weak, WeakHeap, WeakRoot,
 };
 pub use collections::*;
 pub use config::{Collector, ConfigError, Gogc, parse_bytes};

@@ -72,7 +72,7 @@ impl<'gc> Site<'gc> {
         let outcome = |entry: &'gc Entry<'gc>| entry.shape.is(shape).then_some(&entry.outcome);
         match self.cache.get() {
             Cache::Monomorphic(entry) => outcome(Gc::as_ref(entry)),
-            Cache::Polymorphic(entries) => Gc::as_ref(entries.items()).iter().find_map(outcome),
+            Cache::Polymorphic(entries) => entries.into_iter().find_map(outcome),
             Cache::Empty | Cache::Megamorphic => None,
         }
     }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use foldhash::fast::RandomState;
-use gc_core::{GcStr, Mutator, Trace, WeakSet};
+use gc_core::{GcStr, Mutator, StrObject, Trace, WeakSet};
 
 /// The only string with its text, so it is compared and hashed by address. Objects never move.
 #[derive(Clone, Copy, Trace)]
@@ -12,13 +12,13 @@ pub struct Str<'gc>(GcStr<'gc>);
 
 /// Every live string. The table is weak, so it keeps none of them alive.
 #[derive(Default, Trace)]
-pub struct Strings<'gc>(WeakSet<'gc, str, RandomState>);
+pub struct Strings<'gc>(WeakSet<'gc, StrObject, RandomState>);
 
 impl<'gc> Strings<'gc> {
     pub fn intern(&self, cx: &Mutator<'gc>, text: &str) -> Str<'gc> {
-        let copy = || cx.alloc_thin_str(text).to_gc();
+        let copy = || cx.alloc_thin_str(text).object();
         let member = self.0.get_or_insert_with(cx, text, copy);
-        Str(GcStr::from_gc(member).expect("every member was allocated as a `GcStr`"))
+        Str(GcStr::from_object(member))
     }
 }
 

@@ -16,6 +16,7 @@ mod share;
 mod slice;
 mod stash;
 mod thin;
+mod thin_object;
 mod weak;
 
 pub use any::GcAny;
@@ -33,6 +34,7 @@ pub use root::Root;
 pub use share::SharedScope;
 pub use stash::Stash;
 pub use thin::{GcSlice, GcStr};
+pub use thin_object::{SliceObject, StrObject};
 pub use weak::{Ephemeron, Weak, WeakRoot};
 
 /// Invariant in `'gc`, so that no two scopes' brands can be made to agree.

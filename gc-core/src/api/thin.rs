@@ -1,6 +1,7 @@
 //! One-word slices and strings, which keep their length in the object.
 
 use std::borrow::Borrow;
+use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::Deref;
@@ -11,7 +12,8 @@ use super::{AllocError, Gc, Mutator, pointer_wrapper};
 use crate::trace::SliceHead;
 use crate::{Rootable, Trace};
 
-/// A one-word pointer to a header and a slice in one allocation. It dereferences to the slice.
+/// A one-word pointer to a header and a slice in one allocation. It dereferences to the slice,
+/// and is compared and hashed by its header and then its items.
 ///
 /// ```
 /// # gc_core::Heap::new().enter(|cx| {
@@ -19,7 +21,7 @@ use crate::{Rootable, Trace};
 /// assert_eq!((*row.header(), row.len(), row[2]), ("primes", 3, 5));
 /// # });
 /// ```
-pub struct GcSlice<'gc, T, H = ()>(Gc<'gc, SliceHead<H, T>>);
+pub struct GcSlice<'gc, T, H = ()>(pub(super) Gc<'gc, SliceHead<H, T>>);
 
 pointer_wrapper!([T, H] GcSlice<'gc, T, H>);
 
@@ -40,6 +42,12 @@ impl<'gc, T, H> GcSlice<'gc, T, H> {
     pub fn header_gc(self) -> Gc<'gc, H> {
         // SAFETY: the object extends past its header, even an empty one.
         unsafe { Gc::from_raw(&raw const (*Gc::as_ptr(self.0)).header) }
+    }
+
+    /// The items, for as long as the scope lasts.
+    #[inline]
+    pub fn as_slice(self) -> &'gc [T] {
+        Gc::as_ref(self.items())
     }
 
     /// A two-word pointer to the items, which keeps the header alive too.
@@ -90,6 +98,58 @@ impl<T, H> Deref for GcSlice<'_, T, H> {
     }
 }
 
+impl<T, H> AsRef<[T]> for GcSlice<'_, T, H> {
+    #[inline]
+    fn as_ref(&self) -> &[T] {
+        self
+    }
+}
+
+impl<'gc, T: 'gc, H: 'gc> IntoIterator for GcSlice<'gc, T, H> {
+    type Item = &'gc T;
+    type IntoIter = std::slice::Iter<'gc, T>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        self.as_slice().iter()
+    }
+}
+
+impl<T, H> GcSlice<'_, T, H> {
+    #[inline]
+    fn parts(&self) -> (&H, &[T]) {
+        (&self.0.header, self)
+    }
+}
+
+impl<T: PartialEq, H: PartialEq> PartialEq for GcSlice<'_, T, H> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.parts() == other.parts()
+    }
+}
+
+impl<T: Eq, H: Eq> Eq for GcSlice<'_, T, H> {}
+
+impl<T: PartialOrd, H: PartialOrd> PartialOrd for GcSlice<'_, T, H> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        self.parts().partial_cmp(&other.parts())
+    }
+}
+
+impl<T: Ord, H: Ord> Ord for GcSlice<'_, T, H> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.parts().cmp(&other.parts())
+    }
+}
+
+impl<T: Hash, H: Hash> Hash for GcSlice<'_, T, H> {
+    #[inline]
+    fn hash<S: Hasher>(&self, state: &mut S) {
+        self.parts().hash(state);
+    }
+}
+
 impl<T: fmt::Debug, H: fmt::Debug> fmt::Debug for GcSlice<'_, T, H> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         debug_once::<Self>(self.addr(), f, |f| match size_of::<H>() {
@@ -104,11 +164,11 @@ impl<T: fmt::Debug, H: fmt::Debug> fmt::Debug for GcSlice<'_, T, H> {
 }
 
 /// A one-word pointer to a string. It is compared and hashed as its text is.
-pub struct GcStr<'gc>(GcSlice<'gc, u8, Utf8>);
+pub struct GcStr<'gc>(pub(super) GcSlice<'gc, u8, Utf8>);
 
 /// Gives these strings a type of their own in the heap.
 #[derive(Trace)]
-struct Utf8;
+pub(super) struct Utf8;
 
 pointer_wrapper!([] GcStr<'gc>);
 
@@ -182,14 +242,28 @@ impl PartialEq for GcStr<'_> {
 
 impl Eq for GcStr<'_> {}
 
+impl PartialEq<str> for GcStr<'_> {
+    #[inline]
+    fn eq(&self, other: &str) -> bool {
+        **self == *other
+    }
+}
+
+impl PartialEq<&str> for GcStr<'_> {
+    #[inline]
+    fn eq(&self, other: &&str) -> bool {
+        **self == **other
+    }
+}
+
 impl PartialOrd for GcStr<'_> {
-    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
 impl Ord for GcStr<'_> {
-    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+    fn cmp(&self, other: &Self) -> Ordering {
         str::cmp(self, other)
     }
 }

@@ -1,0 +1,215 @@
+//! What one-word slices and strings point to, so that they can go wherever a `Gc` does.
+
+use std::borrow::Borrow;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::ptr;
+
+use super::thin::Utf8;
+use super::{Gc, GcSlice, GcStr};
+use crate::trace::SliceHead;
+use crate::{Rebrand, Rootable, Trace, Tracer};
+
+/// The object behind a [`GcSlice`]. A `Gc` to it suits weak pointers, weak maps and roots, and turns
+/// back into the slice with no check.
+///
+/// ```
+/// # use gc_core::GcSlice;
+/// # gc_core::Heap::new().enter(|cx| {
+/// let row = cx.alloc_with_header(cx.alloc_str("primes"), [2, 3, 5]);
+/// let weak = cx.downgrade(row.object());
+/// assert!(weak.upgrade(cx).map(GcSlice::from_object).unwrap().ptr_eq(row));
+/// # });
+/// ```
+#[repr(transparent)]
+pub struct SliceObject<T, H = ()>(SliceHead<H, T>);
+
+// SAFETY: only the brand changes.
+unsafe impl<T: Rootable, H: Rootable> Rebrand for SliceObject<T, H> {
+    type At<'a> = SliceObject<T::Of<'a>, H::Of<'a>>;
+}
+
+// SAFETY: it reports the header and every item.
+unsafe impl<'gc, T: Trace<'gc>, H: Trace<'gc>> Trace<'gc> for SliceObject<T, H> {
+    fn trace(&self, tracer: &mut Tracer) {
+        // SAFETY: it is the head of a slice, which lives for as long as it is borrowed.
+        let whole = GcSlice::from_object(unsafe { Gc::from_raw(self) });
+        whole.header().trace(tracer);
+        whole.iter().for_each(|item| item.trace(tracer));
+    }
+}
+
+impl<T, H> fmt::Debug for SliceObject<T, H> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "SliceObject({self:p})")
+    }
+}
+
+/// The object behind a [`GcStr`], as [`SliceObject`] is for a slice. It dereferences to the text,
+/// and is compared and hashed as that is.
+///
+/// ```
+/// # use gc_core::{GcStr, StrObject, WeakSet};
+/// # gc_core::Heap::new().enter(|cx| {
+/// let strings = WeakSet::<StrObject>::new();
+/// let intern = |text: &str| {
+///     let copy = || cx.alloc_thin_str(text).object();
+///     GcStr::from_object(strings.get_or_insert_with(cx, text, copy))
+/// };
+/// assert!(intern("init").ptr_eq(intern("init")));
+/// # });
+/// ```
+#[repr(transparent)]
+pub struct StrObject(SliceHead<Utf8, u8>);
+
+// SAFETY: it holds no pointer.
+unsafe impl Trace<'_> for StrObject {
+    fn trace(&self, _: &mut Tracer) {}
+}
+
+// SAFETY: it has no brand.
+unsafe impl Rebrand for StrObject {
+    type At<'a> = Self;
+}
+
+/// A reference to a head does not reach the items after it, but the heap's exposed provenance does.
+///
+/// # Safety
+///
+/// A `U` that is `Sync` is at the same address.
+#[inline(always)]
+unsafe fn recast<'gc, T, U>(gc: Gc<'gc, T>) -> Gc<'gc, U> {
+    // SAFETY: the caller's promise.
+    unsafe { Gc::from_raw(ptr::with_exposed_provenance(Gc::addr(gc))) }
+}
+
+impl<'gc, T, H> GcSlice<'gc, T, H> {
+    /// A one-word `Gc` to the whole object.
+    #[inline]
+    pub fn object(self) -> Gc<'gc, SliceObject<T, H>> {
+        // SAFETY: the object is its head under another name.
+        unsafe { recast(self.0) }
+    }
+
+    /// The inverse of [`object`](Self::object).
+    #[inline]
+    pub fn from_object(object: Gc<'gc, SliceObject<T, H>>) -> Self {
+        // SAFETY: a `SliceObject` cannot be built or moved, so this one came from `object`.
+        Self(unsafe { recast(object) })
+    }
+}
+
+impl<'gc> GcStr<'gc> {
+    /// A one-word `Gc` to the whole object.
+    #[inline]
+    pub fn object(self) -> Gc<'gc, StrObject> {
+        // SAFETY: the object is its head under another name.
+        unsafe { recast(self.0.0) }
+    }
+
+    /// The inverse of [`object`](Self::object).
+    #[inline]
+    pub fn from_object(object: Gc<'gc, StrObject>) -> Self {
+        // SAFETY: a `StrObject` cannot be built or moved, so this one came from `object`.
+        Self(GcSlice(unsafe { recast(object) }))
+    }
+}
+
+impl Deref for StrObject {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        // SAFETY: it is the head of a string, which lives for as long as it is borrowed.
+        GcStr::from_object(unsafe { Gc::from_raw(self) }).as_str()
+    }
+}
+
+impl Borrow<str> for StrObject {
+    #[inline]
+    fn borrow(&self) -> &str {
+        self
+    }
+}
+
+impl PartialEq for StrObject {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        **self == **other
+    }
+}
+
+impl Eq for StrObject {}
+
+impl Hash for StrObject {
+    #[inline]
+    fn hash<S: Hasher>(&self, state: &mut S) {
+        str::hash(self, state);
+    }
+}
+
+impl fmt::Debug for StrObject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&**self, f)
+    }
+}
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use std::collections::HashSet;
+
+    use crate::{GcSlice, GcStr, Heap, StrObject, WeakKeyMap, WeakSet};
+
+    #[test]
+    fn weak_pointer_gives_back_the_slice_until_it_dies() {
+        let heap = Heap::new();
+        let (root, weak) = heap.enter(|cx| {
+            let row = cx.alloc_with_header(cx.alloc(1u32), [cx.alloc(2u32), cx.alloc(3)]);
+            (cx.root(row.object()), cx.weak_root(row.object()))
+        });
+        heap.collect();
+        assert_eq!(heap.stats().freed_objects, 0);
+        heap.enter(|cx| {
+            let row = GcSlice::from_object(weak.upgrade(cx).unwrap());
+            assert_eq!([**row.header(), *row[0], *row[1]], [1, 2, 3]);
+        });
+        drop(root);
+        heap.collect();
+        heap.enter(|cx| assert!(weak.upgrade(cx).is_none()));
+    }
+
+    #[test]
+    fn objects_serve_in_weak_containers() {
+        let heap = Heap::new();
+        let held = heap.enter(|cx| {
+            let (set, map) = (WeakSet::<StrObject>::new(), WeakKeyMap::new());
+            let [kept, lost] = ["kept", "lost"].map(|text| {
+                let text =
+                    GcStr::from_object(set.get_or_insert(cx, cx.alloc_thin_str(text).object()));
+                let key = cx.alloc_with_header(text, [0u8]);
+                map.insert(cx, key.object(), cx.alloc(7u8));
+                key
+            });
+            assert_eq!(*lost.header(), "lost");
+            cx.stash((cx.alloc(set), cx.alloc(map), kept))
+        });
+        heap.collect();
+        heap.enter(|cx| {
+            let (set, map, kept) = held.get(cx);
+            let found = GcStr::from_object(set.get(cx, "kept").unwrap());
+            assert!(found.ptr_eq(*kept.header()) && set.get(cx, "lost").is_none());
+            assert_eq!(map.iter(cx).count(), 1);
+        });
+    }
+
+    #[test]
+    fn slices_go_by_header_and_then_items() {
+        Heap::new().enter(|cx| {
+            let rows = [(1u8, [9u8]), (1, [9]), (2, [0]), (2, [1])]
+                .map(|(header, items)| cx.alloc_with_header(header, items));
+            assert!(rows[0] == rows[1] && rows[1] < rows[2] && rows[2] < rows[3]);
+            assert_eq!(HashSet::from(rows).len(), 3);
+        });
+    }
+}

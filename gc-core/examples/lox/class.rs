@@ -41,7 +41,7 @@ impl<'gc> Class<'gc> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn empty_shape(class: Gc<'gc, Self>, cx: &Mutator<'gc>) -> Gc<'gc, Shape<'gc>> {
         *(class.empty_shape).get_or_init(cx, || Shape::new(cx, class, None))
     }
@@ -59,7 +59,7 @@ struct Header<'gc> {
 }
 
 impl<'gc> Instance<'gc> {
-    #[inline]
+    #[inline(always)]
     pub fn new(cx: &Mutator<'gc>, class: Gc<'gc, Class<'gc>>) -> Self {
         let header = Header {
             shape: GcCell::new(Class::empty_shape(class, cx)),
@@ -78,7 +78,7 @@ impl<'gc> Instance<'gc> {
         self.0.header().shape.get()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn field(self, slot: usize) -> Value<'gc> {
         match self.0.get(slot) {
             Some(field) => field.get(),
@@ -87,7 +87,7 @@ impl<'gc> Instance<'gc> {
     }
 
     /// `slot` is one that the instance has, or the next after those.
-    #[inline]
+    #[inline(always)]
     pub fn set_field(self, cx: &Mutator<'gc>, slot: usize, value: Value<'gc>) {
         match self.0.get(slot) {
             Some(field) => field.set(cx, value),
@@ -96,7 +96,7 @@ impl<'gc> Instance<'gc> {
     }
 
     /// Adds the last field of `shape`, which extends the instance's present one.
-    #[inline]
+    #[inline(always)]
     pub fn add_field(self, cx: &Mutator<'gc>, shape: Gc<'gc, Shape<'gc>>, value: Value<'gc>) {
         self.set_field(cx, shape.fields - 1, value);
         self.0.header().shape.set(cx, shape);

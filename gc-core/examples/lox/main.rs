@@ -49,23 +49,34 @@ fn run_command_line() -> Result<(), Failure> {
 }
 
 fn run_file(heap: &Heap, path: &Path, out: &mut dyn Write) -> Result<(), Failure> {
-    let source = fs::read_to_string(path).map_err(|error| {
+    let bytes = fs::read(path).map_err(|error| {
         Failure::Io(format!(
             "Could not open file \"{}\": {error}.",
             path.display()
         ))
     })?;
-    let result = interpret(heap, &source, out);
+    let result = interpret(heap, &decode(&bytes)?, out);
     result.and(out.flush().map_err(Failure::writing))
 }
 
-fn interpret(heap: &Heap, source: &str, out: &mut dyn Write) -> Result<(), Failure> {
-    let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+/// The text, with no byte order mark, and with `\n` for every kind of line ending.
+fn decode(bytes: &[u8]) -> Result<String, Failure> {
+    let text = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    let source = (text.trim_start_matches('\u{feff}').replace("\r\n", "\n")).replace('\r', "\n");
+    if text.len() < bytes.len() {
+        let line = source.split('\n').count();
+        return Err(Failure::Compile(format!(
+            "[line {line}] Error: The file is not UTF-8."
+        )));
+    }
+    Ok(source)
+}
 
+fn interpret(heap: &Heap, source: &str, out: &mut dyn Write) -> Result<(), Failure> {
     // The program's one root. Everything else is reached from the machine's stack.
     let vm = heap.enter(|cx| {
         let strings = cx.alloc(Strings::default());
-        let script = compiler::compile(cx, strings, &source).map_err(Failure::Compile)?;
+        let script = compiler::compile(cx, strings, source).map_err(Failure::Compile)?;
         Ok(cx.stash(GcMutex::new(cx, Vm::new(cx, strings, script))))
     })?;
 

@@ -1,6 +1,6 @@
 use gc_core::Heap;
 
-use crate::{interpret, run_file};
+use crate::{decode, interpret, run_file};
 
 /// What the program printed, its exit code and its error text.
 fn failure(source: &str) -> (String, u8, String) {
@@ -155,6 +155,16 @@ fn endless_recursion_overflows_with_a_short_trace() {
     let (_, code, trace) = failure("fun f() { f(); } f();");
     assert!(trace.starts_with("Stack overflow.\n[line 1] in f()\n"));
     assert_eq!((code, trace.lines().count()), (70, 66));
+}
+
+#[test]
+fn other_encodings_are_rejected_with_their_line() {
+    let (utf16, latin1) = (&b"\xff\xfe1\0;\0"[..], &b"1;\r\n// caf\xe9\r\n2;"[..]);
+    for (bytes, line) in [(utf16, 1), (latin1, 2)] {
+        let failure = decode(bytes).unwrap_err();
+        let expected = format!("[line {line}] Error: The file is not UTF-8.");
+        assert_eq!((failure.exit_code(), failure.to_string()), (65, expected));
+    }
 }
 
 #[test]

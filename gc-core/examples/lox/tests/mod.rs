@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use gc_core::{Gogc, Heap};
 
 use crate::strings::Strings;
-use crate::{compiler, interpret};
+use crate::{compiler, decode, interpret};
 
 fn lox_files(folder: &str) -> Vec<(PathBuf, String)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
@@ -23,7 +23,7 @@ fn lox_files(folder: &str) -> Vec<(PathBuf, String)> {
 }
 
 /// A program's `//>` comments are the lines that it must print.
-fn assert_programs_print_their_comments(heap: &Heap, respell: fn(&str) -> String) {
+fn assert_programs_print_their_comments(heap: &Heap, respell: impl Fn(&str) -> String) {
     for (path, source) in lox_files("programs") {
         let expected: String = (source.lines())
             .filter_map(|line| Some(format!("{}\n", line.split_once("//> ")?.1)))
@@ -52,11 +52,25 @@ fn programs_are_right_under_constant_collection() {
 }
 
 #[test]
-fn byte_order_mark_and_crlf_change_nothing() {
-    assert_programs_print_their_comments(&Heap::new(), |source| {
-        let lines: Vec<_> = source.lines().collect();
-        format!("\u{feff}{}", lines.join("\r\n"))
-    });
+fn byte_order_mark_and_line_endings_change_nothing() {
+    for ending in ["\r\n", "\r"] {
+        assert_programs_print_their_comments(&Heap::new(), |source| {
+            let saved = format!("\u{feff}{}", source.trim_end().replace('\n', ending));
+            decode(saved.as_bytes()).unwrap()
+        });
+    }
+}
+
+#[test]
+fn recursion_may_go_a_hundred_thousand_calls_deep() {
+    let source = "
+        class Link { init(n) { if (n > 0) this.next = Link(n - 1); else this.next = nil; } }
+        fun length(link) { if (link == nil) return 0; return 1 + length(link.next); }
+        print length(Link(100000));";
+    let mut printed = Vec::new();
+    let heap = Heap::builder().min_heap(256 << 10).build();
+    interpret(&heap, source, &mut printed).unwrap();
+    assert_eq!(printed, b"100001\n");
 }
 
 #[test]

@@ -6,8 +6,8 @@ use super::{Fallible, Frame, Vm, fail};
 use crate::class::Instance;
 use crate::value::{Closure, Value};
 
-/// The collector scans the stack whole, so its size is bounded.
-const DEEPEST_CALL: usize = 10_000;
+/// Calls use no Rust stack, so only this ends a runaway recursion. Every frame takes a slot.
+const MOST_SLOTS: usize = 1_000_000;
 
 impl<'gc> Vm<'gc> {
     /// The slot below the arguments.
@@ -45,7 +45,7 @@ impl<'gc> Vm<'gc> {
     #[inline(always)]
     pub(super) fn enter(&mut self, closure: Closure<'gc>, arguments: u8) -> Fallible {
         check_arity(closure.header().arity, arguments)?;
-        if self.frames.len() == DEEPEST_CALL {
+        if self.stack.len() > MOST_SLOTS {
             return fail("Stack overflow.");
         }
         self.frames.push(Frame {

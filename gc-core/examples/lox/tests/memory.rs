@@ -105,8 +105,8 @@ fn cached_shapes_die_and_leave_the_site_monomorphic() {
 fn heap_behind_a_locked_stack_is_shared_with_every_marker() {
     let heap = Heap::builder().workers(0).gogc(Gogc::Off).build();
     let stack = heap.enter(|cx| {
-        let values = cx.alloc_slice_fn(200_000, |number| cx.alloc(number));
-        cx.stash(GcMutex::new(cx, values))
+        let list = (0..200_000).fold(cx.alloc_any(()), |rest, _| cx.alloc_any(rest));
+        cx.stash(GcMutex::new(cx, list))
     });
     heap.request_collection();
     while heap.phase() != Phase::Mark {

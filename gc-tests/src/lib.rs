@@ -4,3 +4,8 @@
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 struct Readme;
+
+/// Runs the runtime guide's sample as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/runtimes.md")]
+struct Runtimes;

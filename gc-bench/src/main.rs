@@ -24,7 +24,7 @@ fn main() -> ExitCode {
     let command = match cli::parse() {
         Ok(command) => command,
         Err(line) => {
-            eprintln!("{line}");
+            status::tell(line);
             return ExitCode::from(2);
         }
     };
@@ -40,7 +40,7 @@ fn main() -> ExitCode {
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            status::tell(format!("error: {error:#}"));
             ExitCode::FAILURE
         }
     }

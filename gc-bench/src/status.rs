@@ -1,8 +1,15 @@
 //! What a long command is doing now.
 
+use std::fmt::Display;
+use std::io::{self, Write};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic once the reader has gone.
+pub fn tell(line: impl Display) {
+    writeln!(io::stderr(), "{line}").ok();
+}
 
 /// A spinner on a terminal, and a line for each step elsewhere. Both go to standard error.
 pub struct Status(ProgressBar);
@@ -24,11 +31,8 @@ impl Status {
 
     pub fn step(&self, text: String) {
         if self.0.is_hidden() {
-            eprintln!(
-                "{:>4}s {}{text}",
-                self.0.elapsed().as_secs(),
-                self.0.prefix()
-            );
+            let (elapsed, part) = (self.0.elapsed().as_secs(), self.0.prefix());
+            tell(format!("{elapsed:>4}s {part}{text}"));
         }
         self.0.set_message(text);
     }

@@ -66,10 +66,17 @@ impl<'a> Field<'a> {
             arguments.extend(["--input".into(), self.document()?.into()]);
         }
 
-        let mut running: Vec<_> = self
+        let (able, unable): (Vec<_>, Vec<_>) = self
             .contenders
             .iter()
-            .filter(|contender| contender.has(workload))
+            .partition(|contender| contender.has(workload));
+        if !unable.is_empty() {
+            let names: Vec<_> = unable.iter().map(|peer| peer.name.as_str()).collect();
+            self.skipped
+                .push(format!("There is no {name} for {}.", names.join(", ")));
+        }
+        let mut running: Vec<_> = able
+            .into_iter()
             .map(|contender| (contender, Vec::new()))
             .collect();
         let (mut java_heap_mib, mut most_resident_mib, mut expected) = (0.0, 0.0, None);
@@ -120,10 +127,13 @@ impl<'a> Field<'a> {
     }
 
     pub fn into_section(self) -> Section {
+        let each_figure = match self.runs {
+            1 => "from one run".to_owned(),
+            runs => format!("the median of {runs} runs"),
+        };
         let mut paragraphs = vec![format!(
-            "Ran {}. Each figure is the median of {}.",
-            self.jobs.join("; "),
-            crate::plot::units::counted(self.runs.into(), "run")
+            "Ran {}. Each figure is {each_figure}. A blank is one that the program does not report, or that the workload does not have.",
+            self.jobs.join("; ")
         )];
         if self
             .comparisons

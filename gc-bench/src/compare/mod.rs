@@ -85,6 +85,7 @@ pub fn compare(args: &CompareArgs) -> Result<()> {
         &args.workloads
     };
     // Mistakes are refused before the minutes of work, not among them.
+    gc_core::Heap::builder().env().map(drop)?;
     for &workload in workloads {
         args.job.job(workload)?;
     }

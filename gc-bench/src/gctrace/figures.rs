@@ -68,17 +68,17 @@ pub fn heap(logs: &[Log]) -> Chart {
 pub fn cpu(logs: &[Log]) -> Chart {
     let shares = logs.iter().map(|log| {
         format!(
-            "{}% ({}%) in {}",
+            "{}% in {} ({}% with idle marking)",
             number(overall_cpu_percent(log, |cycle| cycle.cpu)),
+            log.label,
             number(overall_cpu_percent(log, Cycle::cpu_with_idle)),
-            log.label
         )
     });
     Chart {
         name: "cpu".to_owned(),
         title: "CPU taken by the collector".to_owned(),
         caption: format!(
-            "Without idle marking (and with it), the collector takes {}.",
+            "The collector takes {}.",
             shares.collect::<Vec<_>>().join(", ")
         ),
         x: TIME,

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytes;
 
 use super::line::{self, Cycle, Line};
@@ -33,11 +33,13 @@ impl Log {
     fn read(label: String, source: impl Read) -> Result<Self> {
         let mut cycles = Vec::new();
         let mut damaged = Vec::new();
+        let mut binary = false;
         for (index, bytes) in BufReader::new(DecodeReaderBytes::new(source))
             .split(b'\n')
             .enumerate()
         {
             let bytes = bytes.with_context(|| format!("cannot read {label}"))?;
+            binary |= cycles.is_empty() && bytes.contains(&0);
             for text in String::from_utf8_lossy(&bytes).split('\r') {
                 match line::parse(text) {
                     Line::Cycle(cycle) => cycles.push(cycle),
@@ -55,6 +57,10 @@ impl Log {
             ));
         }
         if cycles.is_empty() {
+            ensure!(
+                !binary,
+                "{label} is not a text log. If it is compressed, unpack it: zcat FILE | gc-bench plot"
+            );
             notes.push(format!(
                 "{label} holds no collection cycle. To make a log, run a program that allocates enough to collect, \
                  and keep its standard error: GODEBUG=gctrace=1 PROGRAM 2> gc.log"

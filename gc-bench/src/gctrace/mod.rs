@@ -6,12 +6,16 @@ mod log;
 
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use signal_hook::consts::SIGINT;
+use signal_hook::flag;
 
 use self::log::Log;
 use crate::plot::units::counted;
 use crate::plot::{Chart, MOST_POINTS, Page, Section, create_folder};
+use crate::status::tell;
 
 /// The arguments of `gc-bench plot`.
 #[derive(clap::Args)]
@@ -32,6 +36,9 @@ pub fn plot(args: &PlotArgs) -> Result<()> {
         piped == 0 || !io::stdin().is_terminal(),
         "name a gctrace log, or pipe one in: GODEBUG=gctrace=1 PROGRAM 2>&1 | gc-bench plot"
     );
+    if piped == 1 {
+        outlive_first_interrupt()?;
+    }
     let logs = args
         .files
         .iter()
@@ -39,7 +46,7 @@ pub fn plot(args: &PlotArgs) -> Result<()> {
         .collect::<Result<Vec<_>>>()?;
     let mut notes: Vec<String> = logs.iter().flat_map(|log| log.notes.clone()).collect();
     for note in &notes {
-        eprintln!("warning: {note}");
+        tell(format!("warning: {note}"));
     }
 
     if logs.iter().any(|log| log.cycles.len() > MOST_POINTS) {
@@ -71,5 +78,13 @@ pub fn plot(args: &PlotArgs) -> Result<()> {
     create_folder(&args.out)?;
     let index = page.write(&args.out)?;
     writeln!(io::stdout(), "{printed}\nWrote {}", index.display())?;
+    Ok(())
+}
+
+/// Ctrl-C is how a server that pipes its log here is stopped, and it reaches the whole pipeline.
+fn outlive_first_interrupt() -> io::Result<()> {
+    let interrupted = Arc::default();
+    flag::register_conditional_default(SIGINT, Arc::clone(&interrupted))?;
+    flag::register(SIGINT, interrupted)?;
     Ok(())
 }

@@ -148,10 +148,33 @@ impl FittedAxis {
         } = self.axis;
         match (unit, logarithmic) {
             (Unit::Seconds, true) => format!("{quantity} (log scale)"),
-            (Unit::Seconds, false) => format!("{quantity} ({})", time_unit(self.range.end).0),
+            (Unit::Seconds, false) => format!("{quantity} ({})", self.time_unit().0),
             (Unit::Named(name), true) => format!("{quantity} ({name}, log scale)"),
             _ => self.axis.column(),
         }
+    }
+
+    /// The unit of a linear axis of time, and how many of it make a second.
+    fn time_unit(&self) -> (&'static str, f64) {
+        match self.range.end {
+            10_800.0.. => ("h", 1.0 / 3600.0),
+            600.0.. => ("min", 1.0 / 60.0),
+            end => time_unit(end),
+        }
+    }
+
+    /// Values that are round in the unit that is shown.
+    fn linear_ticks(&self) -> Vec<f64> {
+        let scale = match self.axis.unit {
+            Unit::Seconds => self.time_unit().1,
+            _ => 1.0,
+        };
+        let shown = RangedCoordf64::from(self.range.start * scale..self.range.end * scale);
+        shown
+            .key_points(MOST_TICKS)
+            .into_iter()
+            .map(|tick| tick / scale)
+            .collect()
     }
 
     /// The tick for zeros, if it is in range, in place of those below it or too near to read.
@@ -225,7 +248,7 @@ impl Ranged for FittedAxis {
         } else if self.axis.logarithmic {
             self.with_zero_tick(self.log_ticks())
         } else {
-            RangedCoordf64::from(self.range.clone()).key_points(MOST_TICKS)
+            self.linear_ticks()
         }
     }
 
@@ -241,7 +264,7 @@ impl ValueFormatter<f64> for FittedAxis {
         }
         match self.axis.unit {
             Unit::Seconds if self.axis.logarithmic => duration(*value),
-            Unit::Seconds => rounded(value * time_unit(self.range.end).1, 6),
+            Unit::Seconds => rounded(value * self.time_unit().1, 6),
             _ => rounded(*value, 6),
         }
     }

@@ -72,21 +72,22 @@ impl Chart {
                 .draw()?;
 
             let (left, top) = area.get_base_pixel();
+            let pixels = |series: &Series| -> Vec<_> {
+                let places = series.points.iter().map(|point| chart.backend_coord(point));
+                places.map(|(x, y)| (x - left, y - top)).collect()
+            };
+            // Lines first, since a dense one would hide the dots under it.
             for series in &self.series {
-                let pixels: Vec<_> = series
-                    .points
-                    .iter()
-                    .map(|point| chart.backend_coord(point))
-                    .map(|(x, y)| (x - left, y - top))
-                    .collect();
+                canvas::draw_line(area, series.style, series.mark, pixels(series))?;
+            }
+            for series in &self.series {
                 // A line through one point would be invisible.
-                let dots = if pixels.len() == 1 {
+                let dots = if series.points.len() == 1 {
                     Mark::Dots
                 } else {
                     series.mark
                 };
-                canvas::draw_dots(area, series.style, dots, &pixels)?;
-                canvas::draw_line(area, series.style, series.mark, pixels)?;
+                canvas::draw_dots(area, series.style, dots, &pixels(series))?;
             }
             Ok(())
         })

@@ -128,7 +128,7 @@ fn figure_html(figure: &Figure) -> Markup {
             div role="img" aria-label=(figure.caption) { (PreEscaped(&figure.svg)) }
             figcaption {
                 (figure.caption) " "
-                a href={ (figure.name) ".svg" } { "SVG" } " "
+                a href={ (figure.name) ".svg" } { "SVG" } "\u{a0}"
                 a href={ (figure.name) ".csv" } { "CSV" }
             }
         }

@@ -1,11 +1,13 @@
 //! Keeps a user's text, such as a file name, as text wherever it is written.
 
-/// Replaces the characters that XML forbids even when escaped, and that a terminal would obey.
+/// Replaces the characters that XML forbids even when escaped, that a terminal would obey, or that
+/// would reverse the text after them.
 pub fn printable(text: &str) -> String {
-    text.replace(
-        |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'),
-        "\u{fffd}",
-    )
+    let unsafe_to_show = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
+    text.replace(unsafe_to_show, "\u{fffd}")
 }
 
 /// Cuts the middle out of a text longer than `most` characters: paths differ at their ends.

@@ -70,7 +70,8 @@ pub fn section(runner: &Runner<'_>) -> Result<Section> {
         heading: "Inside a cycle",
         paragraphs: vec![format!(
             "The cycle of median length in {job}, on {}. Workers mark on the cores that the program leaves free, \
-             and mutators assist when that is not enough. A blank lane is idle. \
+             and mutators assist when that is not enough. A pause that finds marking still to do lets it go on within the closing phase. \
+             A blank lane is idle. \
              Anything briefer than two pixels is drawn that wide, \
              and a thread that the scheduler has set aside still shows what it was doing.",
             counted(machine::cores(), "core")
@@ -98,9 +99,9 @@ fn whole_cycle(name: &str, recording: &Recording) -> Timeline {
         name: name.to_owned(),
         title: format!("One cycle, with {}", counted(mutators, "mutator")),
         caption: format!(
-            "In {}, a mutator assists for {} and the pause takes {}.",
+            "Over {}, mutators assist {}% of the time and pause for {}.",
             duration(seconds(length)),
-            duration(seconds(cycle.cpu.assist_ns) / mutators as f64),
+            number(100.0 * cycle.cpu.assist_ns as f64 / (length as f64 * mutators as f64)),
             duration(seconds(length - cycle.mark_ns)),
         ),
         kinds: kinds(),
@@ -125,9 +126,8 @@ fn closing(recording: &Recording) -> Timeline {
             counted(recording.report.threads, "mutator")
         ),
         caption: format!(
-            "It takes {} and {}, the last of {}.",
+            "After {}, the pause that ends the cycle takes {}.",
             counted(cycle.rounds as usize, "closing round"),
-            counted(cycle.pauses.len(), "pause"),
             duration(seconds(length)),
         ),
         kinds: kinds(),
@@ -217,7 +217,7 @@ fn heap_against_goal(recording: &Recording) -> Chart {
         name: "heap-vs-goal".to_owned(),
         title: "Heap against its goal".to_owned(),
         caption: format!(
-            "Once steady, a cycle ends at {}× its goal at the median, and {}× at most.",
+            "A steady cycle ends at {}× its goal, and at worst {}×.",
             number(ratios.median()),
             number(ratios.max()),
         ),

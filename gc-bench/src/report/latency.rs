@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::runner::{MODES, Mode, Runner};
+use super::runner::{MODES, Mode, Runner, side_by_side};
 use super::safepoints;
 use super::utilisation::Losses;
 use crate::child;
@@ -42,7 +42,7 @@ pub fn section(runner: &Runner<'_>) -> Result<Section> {
              Utilisation counts pauses, assists, sweeping and throttling as lost, but not a core taken by the scheduler."
                 .to_owned(),
             "A thread reaches a safepoint when it leaves its scope, which on json lasts a whole document. \
-             Stop-the-world must wait for that. The concurrent collector waits some microseconds, and then goes on without it."
+             Stop-the-world must wait for that. The concurrent collector waits some microseconds, and then gives up that pause, which counts in full here."
                 .to_owned(),
         ],
         figures: charts.into_iter().map(Chart::draw).collect::<Result<_>>()?,
@@ -51,9 +51,10 @@ pub fn section(runner: &Runner<'_>) -> Result<Section> {
 }
 
 fn each_mode(pair: &Pair, describe: impl Fn(&Recording) -> String) -> String {
-    pair.each_ref()
-        .map(|(mode, recording)| format!("{} {}", describe(recording), mode.label))
-        .join(" and ")
+    side_by_side(
+        pair.iter()
+            .map(|(mode, recording)| (*mode, describe(recording))),
+    )
 }
 
 fn operations(pair: &Pair) -> Chart {
@@ -71,7 +72,7 @@ fn operations(pair: &Pair) -> Chart {
     Chart {
         name: format!("latency-{}", report.workload),
         title: format!("{}: operation latency", report.workload),
-        caption: format!("The slowest operation takes {worst}."),
+        caption: format!("Slowest operation: {worst}."),
         x: PERCENTILE,
         y: Axis::log("Latency", Unit::Seconds),
         series: pair.iter().map(curve).collect(),
@@ -102,7 +103,7 @@ fn utilisation(pair: &Pair) -> Chart {
         name: format!("utilisation-{workload}"),
         title: format!("{workload}: minimum mutator utilisation"),
         caption: format!(
-            "Of its worst {}, the program keeps {kept}.",
+            "In the worst {}: {kept}.",
             duration(seconds(QUOTED_WINDOW_NS))
         ),
         x: Axis::log("Window", Unit::Seconds),

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use crate::child;
 use crate::measure::recording::Cycle;
 use crate::measure::{Recording, Report};
+use crate::plot::Sample;
 use crate::status::Status;
 
 /// The first run of a job also pays for memory that the machine has not used lately.
@@ -33,6 +34,14 @@ pub const STOP_THE_WORLD: Mode = Mode {
     style: 1,
 };
 pub const MODES: [Mode; 2] = [CONCURRENT, STOP_THE_WORLD];
+
+/// One figure for each mode, as a caption lists them.
+pub fn side_by_side(figures: impl IntoIterator<Item = (Mode, String)>) -> String {
+    let labelled = figures
+        .into_iter()
+        .map(|(mode, figure)| format!("{} {figure}", mode.label));
+    labelled.collect::<Vec<_>>().join(", ")
+}
 
 pub struct Runner<'a> {
     pub status: &'a Status,
@@ -82,18 +91,17 @@ impl Runner<'_> {
     }
 }
 
-/// The cycles from when the live heap has reached its usual final size. There is at least one.
+/// The cycles from when the live heap has filled until a thread that finishes lets go of its part.
+/// There is at least one.
 pub fn steady_cycles(recording: &Recording) -> &[Cycle] {
-    let full = recording
-        .cycles
-        .last()
-        .map_or(0, |last| last.live_bytes / 10 * 9);
-    let filling = recording
-        .cycles
-        .iter()
-        .take_while(|cycle| cycle.live_bytes < full)
-        .count();
-    &recording.cycles[filling..]
+    let cycles = &recording.cycles;
+    let live: Sample = cycles.iter().map(|cycle| cycle.live_bytes as f64).collect();
+    // Not the highest, which may be a cycle that much garbage floated through.
+    let full = 0.9 * live.quantile(0.875);
+    let is_full = |cycle: &Cycle| cycle.live_bytes as f64 >= full;
+    let first = cycles.iter().position(is_full).unwrap_or(0);
+    let end = cycles.iter().rposition(is_full).map_or(0, |last| last + 1);
+    &cycles[first..end]
 }
 
 /// When a cycle ended, in nanoseconds.
@@ -105,4 +113,33 @@ pub fn end_of(cycle: &Cycle) -> u64 {
             .iter()
             .map(|pause| pause.duration_ns)
             .sum::<u64>()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn steady(live: &[u64]) -> Vec<u64> {
+        let cycle = |&live_bytes| Cycle {
+            live_bytes,
+            ..Cycle::default()
+        };
+        let recording = Recording {
+            cycles: live.iter().map(cycle).collect(),
+            ..Recording::default()
+        };
+        steady_cycles(&recording)
+            .iter()
+            .map(|cycle| cycle.live_bytes)
+            .collect()
+    }
+
+    #[test]
+    fn steady_cycles_leave_out_filling_and_draining() {
+        assert_eq!(
+            steady(&[10, 40, 80, 100, 170, 95, 100, 50, 50]),
+            [100, 170, 95, 100]
+        );
+        assert_eq!(steady(&[7]), [7]);
+    }
 }

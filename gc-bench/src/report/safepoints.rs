@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::runner::{CONCURRENT, MODES, Runner};
+use super::runner::{MODES, Runner, side_by_side};
 use crate::measure::Recording;
 use crate::plot::units::{duration, seconds};
 use crate::plot::{Axis, Chart, Mark, PERCENTILE, Sample, Series, Unit};
@@ -28,17 +28,12 @@ pub fn chart(runner: &Runner<'_>) -> Result<Chart> {
             let label = format!("{}, {}", mode.label, recording.report.workload);
             series.push(Series::new(label, mode.style, *mark, waits.percentiles()));
         }
-        let how = if mode == CONCURRENT {
-            ", which may give up,"
-        } else {
-            ""
-        };
-        longest.push(format!("{} {}{how}", duration(worst), mode.label));
+        longest.push((mode, duration(worst)));
     }
     Ok(Chart {
         name: "safepoint".to_owned(),
         title: "Time to safepoint, with two mutators".to_owned(),
-        caption: format!("The longest wait is {}.", longest.join(" and ")),
+        caption: format!("Longest wait: {}.", side_by_side(longest)),
         x: PERCENTILE,
         y: Axis::log("Wait for threads to stop", Unit::Seconds),
         series,

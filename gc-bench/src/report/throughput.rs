@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::machine;
-use super::runner::{MODES, Mode, RUNS, Runner};
+use super::runner::{MODES, Mode, RUNS, Runner, side_by_side};
 use crate::measure::Report;
 use crate::plot::units::{counted, mebibytes, number};
 use crate::plot::{Axis, Cell, Chart, Mark, Section, Series, Table, Unit};
@@ -48,18 +48,17 @@ impl Sweep {
 
     /// The last job's figure over the first's, for each mode.
     fn growth(&self, figure: fn(&Report) -> f64) -> String {
-        let growth = self.0.iter().map(|(mode, reports)| {
+        side_by_side(self.0.iter().map(|(mode, reports)| {
             let ratio = figure(&reports[reports.len() - 1]) / figure(&reports[0]);
-            format!("{}× {}", number(ratio), mode.label)
-        });
-        growth.collect::<Vec<_>>().join(" and ")
+            (*mode, format!("{}×", number(ratio)))
+        }))
     }
 }
 
 pub fn gogc_section(runner: &Runner<'_>) -> Result<Section> {
     let settings: &[u32] = runner.pick(&[25, 50, 100, 200, 400, 800], &[25, 100, 400]);
     let jobs = runner.pick(
-        ["splay --ops 150000", "json --size 8 --ops 250"],
+        ["splay --ops 150000", "json --size 8 --ops 200"],
         ["splay --size 2000 --ops 30000", "json --size 2 --ops 50"],
     );
     let sweep = |job| {
@@ -86,10 +85,10 @@ fn time_against_heap(sweep: &Sweep) -> Chart {
         name: format!("gogc-{}", first.workload),
         title: format!("{}: time against heap size", first.workload),
         caption: format!(
-            "Against GOGC={}, the time at {} is {}.",
+            "Speed-up from GOGC={} to {}: {}.",
             first.gogc,
             last.gogc,
-            sweep.growth(|report| report.wall_s)
+            sweep.growth(|report| report.wall_s.recip())
         ),
         x: Axis::linear("Peak heap", Unit::MEBIBYTES),
         y: Axis::linear("Run time", Unit::Seconds),
@@ -128,14 +127,14 @@ pub fn threads_section(runner: &Runner<'_>) -> Result<Section> {
     let most = (machine::cores() * runner.pick(4, 2))
         .min(room)
         .clamp(1, MOST_THREADS);
-    let job = runner.pick("splay --ops 75000", "splay --size 2000 --ops 20000");
+    let job = runner.pick("splay --ops 75000", "splay --size 2000 --ops 40000");
     let jobs = (0..=most.ilog2()).map(|power| format!("{job} --threads {}", 1 << power));
     let sweep = Sweep::measure(runner, jobs)?;
     let chart = Chart {
         name: "threads".to_owned(),
         title: "splay: throughput against threads".to_owned(),
         caption: format!(
-            "Against one thread, the throughput of {} is {}.",
+            "From 1 thread to {}: {}.",
             sweep.ends().1.threads,
             sweep.growth(million_objects_a_second)
         ),

@@ -7,6 +7,7 @@ use indicatif::HumanBytes;
 use sysinfo::System;
 
 use super::RunArgs;
+use crate::status::tell;
 use crate::workloads::{Job, Workload};
 
 /// Refuses an output that has no folder to go in, or that would replace the input.
@@ -29,10 +30,10 @@ pub fn can_write(output: &Path, input: Option<&Path>) -> Result<()> {
 /// These are not errors, so that one set of flags can drive every workload.
 pub fn note_unused_flags(args: &RunArgs) {
     if args.workload == Workload::Trees && args.ops.is_some() {
-        eprintln!("note: --ops is unused, since trees takes its length from --size");
+        tell("note: --ops is unused, since trees takes its length from --size");
     }
     if args.workload != Workload::Json && args.input.is_some() {
-        eprintln!("note: --input is unused, since only json reads a file");
+        tell("note: --input is unused, since only json reads a file");
     }
 }
 

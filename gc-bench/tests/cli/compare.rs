@@ -19,6 +19,22 @@ fn missing_toolchains_are_named_and_the_rest_still_runs() {
 fn mistakes_are_refused_before_anything_is_built() {
     Shell::new().refuses("compare splay trees --size 8000", &["--size 8000", "trees"]);
     Shell::new().refuses("compare json --input missing.json", &["missing.json"]);
+    Shell::new()
+        .with("GOGC", "abc")
+        .refuses("compare", &["GOGC", "abc"]);
+}
+
+#[test]
+fn progress_that_nobody_reads_does_not_stop_the_comparison() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let shell = Shell::new();
+    let output = shell
+        .command("compare trees --size 4 --peers rust --runs 1")
+        .stderr(writer)
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", output.status);
 }
 
 #[cfg(feature = "rivals")]
@@ -34,6 +50,17 @@ fn the_rivals_compute_our_checksums() {
             assert!(table.contains(words), "{table}");
         }
     }
+}
+
+#[cfg(feature = "rivals")]
+#[test]
+fn a_peer_that_lacks_the_workload_is_named() {
+    let (table, _) =
+        Shell::new().succeed("compare window --size 10 --ops 100 --peers rust --runs 1");
+    assert!(
+        table.contains("There is no window for Arc, gc-arena, dumpster."),
+        "{table}"
+    );
 }
 
 #[cfg(unix)]

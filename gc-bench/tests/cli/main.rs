@@ -46,16 +46,20 @@ impl Shell {
         fs::read_to_string(self.folder.path().join(name)).ok()
     }
 
-    fn output(&self, arguments: &str) -> Output {
-        Command::new(env!("CARGO_BIN_EXE_gc-bench"))
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gc-bench"));
+        command
             .args(arguments.split_whitespace())
             .current_dir(&self.folder)
             .env_remove("GOGC")
             .env_remove("GOMEMLIMIT")
             .env_remove("GODEBUG")
-            .envs(self.variables.clone())
-            .output()
-            .unwrap()
+            .envs(self.variables.clone());
+        command
+    }
+
+    fn output(&self, arguments: &str) -> Output {
+        self.command(arguments).output().unwrap()
     }
 
     /// Standard output and standard error of a command that must succeed.

@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 use std::fs::File;
-use std::process::Command;
 
 use crate::Shell;
 
@@ -162,6 +161,8 @@ fn a_log_with_no_cycle_says_how_to_make_one() {
     shell.refuses("plot quiet.log", &["quiet.log", "GODEBUG=gctrace=1"]);
     shell.refuses("plot -", &["standard input", "GODEBUG=gctrace=1"]);
     shell.refuses("plot missing.log", &["missing.log"]);
+    shell.write("old.gz", b"\x1f\x8b\x08\x00\x00\x00");
+    shell.refuses("plot old.gz", &["old.gz", "compressed"]);
     assert!(!shell.folder.path().join("gc-plots").exists());
 }
 
@@ -169,9 +170,8 @@ fn a_log_with_no_cycle_says_how_to_make_one() {
 fn standard_input_is_overlaid_on_a_file() {
     let shell = Shell::new();
     shell.write("a", LOG);
-    let status = Command::new(env!("CARGO_BIN_EXE_gc-bench"))
-        .args(["plot", "a", "-", "--out", "out"])
-        .current_dir(&shell.folder)
+    let status = shell
+        .command("plot a - --out out")
         .stdin(File::open(shell.folder.path().join("a")).unwrap())
         .output()
         .unwrap()
@@ -180,6 +180,31 @@ fn standard_input_is_overlaid_on_a_file() {
     let legend = texts(&shell.read("out/pauses.svg").unwrap());
     assert!(legend.contains(&"a".to_owned()) && legend.contains(&"standard input".to_owned()));
     assert_eq!(rows(&shell.read("out/pauses.csv").unwrap()).len(), 4);
+}
+
+#[cfg(unix)]
+#[test]
+fn interrupting_a_pipeline_plots_what_it_has_logged() {
+    use std::io::Write;
+    use std::process::{Command, Stdio};
+
+    let shell = Shell::new();
+    let mut plot = shell
+        .command("plot --out out")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    let mut pipe = plot.stdin.take().unwrap();
+    // More than a pipe holds, so the write returns only once the log is being read.
+    write!(pipe, "{LOG}{}", "serving\n".repeat(1 << 18)).unwrap();
+    let kill = Command::new("sh")
+        .args(["-c", &format!("kill -INT {}", plot.id())])
+        .status();
+    assert!(kill.unwrap().success());
+    drop(pipe);
+    assert!(plot.wait().unwrap().success());
+    assert_eq!(rows(&shell.read("out/pauses.csv").unwrap()).len(), 2);
 }
 
 #[test]
@@ -214,6 +239,13 @@ fn a_long_log_stays_small_and_keeps_its_worst_pause() {
             .unwrap()
             .contains("31337,0.75\n")
     );
+    let axis = texts(&shell.read("out/pauses.svg").unwrap());
+    assert!(
+        ["Time since start (h)", "10"]
+            .iter()
+            .all(|text| axis.contains(&text.to_string())),
+        "{axis:?}"
+    );
     let page = shell.read("out/index.html").unwrap();
     assert!(
         page.contains("750 ms, in cycle 31337") && page.len() < 500_000,
@@ -225,11 +257,11 @@ fn a_long_log_stays_small_and_keeps_its_worst_pause() {
 #[cfg(unix)]
 #[test]
 fn a_file_name_stays_text() {
-    let name = "=1+1,\"<b>&amp;\u{1}";
+    let name = "=1+1,\"<b>&amp;\u{1}\u{202e}";
     let shell = Shell::new();
     shell.write(name, LOG);
     shell.succeed(&format!("plot {name} --out out"));
-    let shown = name.replace('\u{1}', "\u{fffd}");
+    let shown = name.replace(['\u{1}', '\u{202e}'], "\u{fffd}");
     assert!(texts(&shell.read("out/pauses.svg").unwrap()).contains(&shown));
     assert!(!shell.read("out/index.html").unwrap().contains("<b>"));
     for table in ["pauses", "summary"] {

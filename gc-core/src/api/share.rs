@@ -38,7 +38,7 @@ impl<'gc> SharedScope<'_, 'gc> {
             }
         }
 
-        let open = Scope::open(self.heap);
+        let open = Scope::open_urgently(self.heap);
         open.local().share_out();
         let _rejoin = Rejoin(open.local(), self.round);
         // SAFETY: the parent scope outlasts this borrow of it, and holds up any cycle that could free

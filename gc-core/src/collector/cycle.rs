@@ -104,8 +104,8 @@ impl Shared {
     }
 
     pub(super) fn wants_cycle(&self) -> bool {
-        let usage = &self.space.usage;
-        (usage.heap.balance()).saturating_sub(usage.set_aside.get()) >= self.targets.plan().trigger
+        let (usage, plan) = (&self.space.usage, self.targets.plan());
+        (usage.heap.balance()).saturating_sub(usage.set_aside.get().min(plan.spare)) >= plan.trigger
             || self.cycles.requested.get() > self.cycles.ended.get()
     }
 
@@ -242,10 +242,14 @@ impl Shared {
             now,
         ];
         let load = self.close_books(&mut record, phases);
+        let demand = self.take_scope_demand();
+        // A program that asks for a cycle, or has gone idle, may be done with its large scopes.
+        let was_requested = self.cycles.requested.get() >= record.number;
         let outcome = Outcome {
             live,
             black,
             roots: record.root_bytes,
+            scopes: if was_requested { 0 } else { demand },
             work: tally.work.get(),
             background_work: tally.background_work.get(),
             growth_marking: heap_at_close.saturating_sub(record.heap_start),

@@ -6,6 +6,7 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::AtomicPtr;
 
 use super::Shared;
+use super::admission::Appetite;
 use crate::alloc::{Allocator, Colour};
 use crate::protocol::{Marker, Presence, State};
 use crate::roots::RootCursor;
@@ -50,6 +51,7 @@ pub(crate) struct Local {
     pub(super) allocated_before: Cell<u64>,
     /// This scope's share of `Usage::set_aside`.
     pub(super) set_aside: Cell<u64>,
+    pub(super) appetite: Appetite,
     pub(super) marker: UnsafeCell<Marker>,
     /// Pointers to shade before this scope next publishes anything.
     pub(super) noted: UnsafeCell<Tracer>,
@@ -101,6 +103,7 @@ impl Local {
             publications_seen: Cell::new(0),
             allocated_before: Cell::new(heap.space.usage.allocated_bytes.balance()),
             set_aside: Cell::new(0),
+            appetite: Appetite::default(),
             marker: UnsafeCell::new(Marker::new()),
             noted: UnsafeCell::new(Tracer::new()),
             root_cursor: HandedCell::new(RootCursor::new()),

@@ -3,6 +3,7 @@
 //! No thread owns a cycle. Whoever gets the driver's lock (a worker, a refill, the end of a scope)
 //! takes it one bounded step further, so the same code runs with any number of workers, or none.
 
+mod admission;
 mod assist;
 mod attach;
 mod closing;

@@ -51,6 +51,7 @@ impl Local {
         if request.kind.is_large() {
             // The thread may never allocate again, and the pacer must know.
             self.with_allocator(|allocator| allocator.bill(&heap.space));
+            self.note_growth(request.kind.slot_size as u64, 0);
             self.stride.set(0);
             if heap.wants_cycle() {
                 heap.workers.wake();

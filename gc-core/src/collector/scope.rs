@@ -42,6 +42,18 @@ impl<'heap> Scope<'heap> {
         Self { local }
     }
 
+    /// Opens a scope that others wait for, so it is not held for room. The thread's next one is.
+    #[track_caller]
+    pub fn open_urgently(heap: &'heap Shared) -> Self {
+        let next = heap.local().appetite.next.take();
+        let scope = Self::open(heap);
+        if next != 0 {
+            scope.local.appetite.next.set(next);
+            scope.local.flag_exit();
+        }
+        scope
+    }
+
     #[inline(always)]
     pub fn local(&self) -> &Local {
         self.local
@@ -74,7 +86,7 @@ impl Local {
     #[cold]
     fn open_slowly(&self) {
         let heap = self.heap();
-        if self.owes_wait.get() || self.owes_collection.get() {
+        if self.has_dues() {
             self.presence.leave();
             self.pay_dues();
         }
@@ -90,23 +102,32 @@ impl Local {
         if state.round() != self.view().round() {
             self.adopt(state);
         }
-        self.expected.set(if self.transient.get() {
-            State::UNKNOWN
-        } else {
-            state
-        });
+        self.expected
+            .set(if self.transient.get() || self.is_within_promise() {
+                State::UNKNOWN
+            } else {
+                state
+            });
     }
 
-    /// The waits that rule 12 keeps out of scopes. Both are bounded.
+    fn has_dues(&self) -> bool {
+        self.owes_wait.get() || self.owes_collection.get() || self.appetite.next.get() != 0
+    }
+
+    /// The waits that rule 12 keeps out of scopes. All are bounded.
     fn pay_dues(&self) {
         let heap = self.heap();
         let (transient, entered_at) = (self.transient.take(), self.entered_at.load(Relaxed));
         let (wait, collect) = (self.owes_wait.take(), self.owes_collection.take());
+        let appetite = self.appetite.next.take();
         if collect {
             heap.collect_for_room();
         }
         if wait {
             self.timed(ActivityKind::Throttle, || heap.wait_for_backlog());
+        }
+        if appetite != 0 {
+            self.admit(appetite);
         }
         self.transient.set(transient);
         self.entered_at.store(entered_at, Relaxed);
@@ -196,11 +217,12 @@ impl Local {
         }
         self.hand_over();
         self.shared_out.set(false);
+        self.learn_appetite();
         if self.set_aside.get() != 0 {
             self.rewind_now();
         }
         let must_yield = self.must_yield.take();
-        let owes = self.owes_wait.get() || self.owes_collection.get();
+        let owes = self.has_dues();
         self.expected
             .set(if owes { State::UNKNOWN } else { self.view() });
         self.leave();

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::num::NonZero;
 use std::sync::{Arc, Weak};
 
+use super::admission::Admission;
 use super::cycle::Driver;
 use super::finalizer::Finalizer;
 use super::ledger::Ledger;
@@ -41,6 +42,7 @@ pub(crate) struct Shared {
     pub(super) pacer: PlainMutex<Pacer>,
     pub(super) targets: Targets,
     pub(super) cycles: Cycles,
+    pub(super) admission: Admission,
     /// Notified when the round changes or the gate opens.
     pub(super) progress: Signal,
     pub(super) workers: Workers,
@@ -57,6 +59,7 @@ pub(super) struct Targets {
     trigger: Gauge,
     deadline: Gauge,
     goal: Gauge,
+    spare: Gauge,
     expected_work: Gauge,
     footprint: Gauge,
     /// The heap's size when the running cycle began, and when the last one ended.
@@ -71,6 +74,7 @@ impl Targets {
             trigger: self.trigger.get(),
             deadline: self.deadline.get(),
             goal: self.goal.get(),
+            spare: self.spare.get(),
             expected_work: self.expected_work.get(),
         }
     }
@@ -86,6 +90,7 @@ impl Targets {
         self.trigger.set(plan.trigger);
         self.deadline.set(plan.deadline);
         self.goal.set(plan.goal);
+        self.spare.set(plan.spare);
         self.expected_work.set(plan.expected_work);
     }
 }
@@ -151,6 +156,7 @@ impl Shared {
                 gate_forced: Gauge::default(),
                 weak_spoiled: Gauge::default(),
             },
+            admission: Admission::default(),
             progress: Signal::default(),
             workers: Workers::new(&settings, cores),
             finalizer: Finalizer::new(),

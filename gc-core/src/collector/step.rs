@@ -23,7 +23,7 @@ impl Shared {
     pub(super) fn work(&self, slice: usize, mut go_on: impl FnMut() -> bool) -> bool {
         let worked = match self.rounds.glance().phase() {
             Phase::Off if self.cycles.sweeping.get() != 0 => {
-                let scope = Scope::open(self);
+                let scope = Scope::open_urgently(self);
                 let sweep = scope.local().view().sweep();
                 let mut swept = false;
                 scope.local().timed(ActivityKind::Sweep, || {
@@ -37,7 +37,7 @@ impl Shared {
                 })
             }
             Phase::Mark | Phase::Close if !self.grey.queue.is_empty() => {
-                self.mark_in_scope(Scope::open(self).local(), slice, go_on)
+                self.mark_in_scope(Scope::open_urgently(self).local(), slice, go_on)
             }
             _ => false,
         };

@@ -31,6 +31,8 @@ pub(crate) struct Outcome {
     /// What was allocated black, and so survives whether it is live or not.
     pub black: u64,
     pub roots: u64,
+    /// What one scope on each core allocates, if scopes are habitually large.
+    pub scopes: u64,
     pub work: u64,
     /// The part of `work` that no mutator paid for.
     pub background_work: u64,
@@ -100,11 +102,15 @@ impl Pacer {
         let deadline = goal - longest(self.closings).min((goal - floor) / 2);
         let trigger = deadline
             .saturating_sub(runway)
+            .min(goal - self.last.scopes.min(headroom / 2))
             .max(floor + (deadline - floor) / 8);
         Plan {
             trigger,
             deadline,
             goal,
+            spare: self
+                .goal_by_limits(floor)
+                .map_or(u64::MAX, |most| most.saturating_sub(goal)),
             expected_work: self.last.work,
         }
     }
@@ -113,8 +119,20 @@ impl Pacer {
     fn goal(&self, floor: u64) -> Option<u64> {
         let by_gogc = match self.gogc {
             Gogc::Off => None,
-            Gogc::Percent(percent) => Some(self.goal_at(percent, floor)),
+            // No cycle can free what an open scope holds, so a lower goal could not be kept.
+            Gogc::Percent(percent) => Some(
+                self.goal_at(percent, floor)
+                    .max(floor + 2 * self.last.scopes),
+            ),
         };
+        let goal = by_gogc
+            .into_iter()
+            .chain(self.goal_by_limits(floor))
+            .min()?;
+        Some(goal.max(floor + LEAST_HEADROOM.max(self.last.live / 32)))
+    }
+
+    fn goal_by_limits(&self, floor: u64) -> Option<u64> {
         let by_soft_limit = self.memory_limit.map(|limit| {
             // The default goal is affordable by definition, and bounds what a noisy load can cost.
             let affordable = (floor + self.affordable_headroom()).min(self.goal_at(100, floor));
@@ -123,11 +141,7 @@ impl Pacer {
         let by_hard_limit = self
             .hard_limit
             .map(|limit| self.heap_within(limit - limit / 16));
-        let goal = [by_gogc, by_soft_limit, by_hard_limit]
-            .into_iter()
-            .flatten()
-            .min()?;
-        Some(goal.max(floor + LEAST_HEADROOM.max(self.last.live / 32)))
+        by_soft_limit.into_iter().chain(by_hard_limit).min()
     }
 
     fn goal_at(&self, percent: u32, floor: u64) -> u64 {

@@ -9,6 +9,8 @@ pub(crate) struct Plan {
     pub deadline: u64,
     /// The cycle should end here.
     pub goal: u64,
+    /// How far past the goal a memory limit lets private spans take the heap.
+    pub spare: u64,
     pub expected_work: u64,
 }
 
@@ -17,6 +19,7 @@ impl Plan {
         trigger: u64::MAX,
         deadline: u64::MAX,
         goal: u64::MAX,
+        spare: u64::MAX,
         expected_work: 0,
     };
 

@@ -78,6 +78,7 @@ fn run_cycle(program: Program, plan: Plan, floor: f64) -> (Outcome, Cycle) {
         live: program.live as u64,
         black: (peak - start) as u64,
         roots: program.roots as u64,
+        scopes: 0,
         work: work as u64,
         background_work: (work - assisted) as u64,
         growth_marking: (heap - start) as u64,

@@ -50,6 +50,10 @@ impl Gauge {
         self.0.fetch_sub(amount, Relaxed);
     }
 
+    pub fn take(&self) -> u64 {
+        self.0.swap(0, Relaxed)
+    }
+
     pub fn raise(&self, floor: u64) {
         self.0.fetch_max(floor, Relaxed);
     }

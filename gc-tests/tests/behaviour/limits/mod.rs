@@ -6,6 +6,7 @@ mod destructors;
 mod footprint;
 mod gogc;
 mod hard_limit;
+mod large_scopes;
 mod load;
 #[cfg(all(target_os = "linux", not(any(gc_asan, gc_tsan))))]
 mod procfs;

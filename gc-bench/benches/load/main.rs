@@ -4,13 +4,14 @@
 
 #![forbid(unsafe_code)]
 
+mod goal;
 mod latency;
 mod memory;
 mod starvation;
 mod window;
 
 /// `spike` reads the whole process's memory, so it comes first.
-const SCENARIOS: [(&str, fn()); 10] = [
+const SCENARIOS: [(&str, fn()); 11] = [
     ("spike", memory::spike),
     ("min-heap", memory::min_heap),
     ("limit", memory::limit),
@@ -21,6 +22,7 @@ const SCENARIOS: [(&str, fn()); 10] = [
     ("frames", latency::frames),
     ("weak-cache", starvation::weak_cache),
     ("hot-mutex", starvation::hot_mutex),
+    ("goal", goal::goal),
 ];
 
 fn main() {

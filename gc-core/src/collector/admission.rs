@@ -187,9 +187,8 @@ impl Local {
             (heap.rounds.glance().round(), activity.get(), work.get())
         };
         let start = heap.clock.now();
-        let in_time = || heap.clock.now() - start < limit;
-        while heap.should_hold(bytes) && in_time() {
-            if heap.work(SLICE, in_time) {
+        while heap.should_hold(bytes) && heap.clock.now() - start < limit {
+            if heap.work(SLICE, || false) {
                 continue;
             }
             self.timed(ActivityKind::Throttle, || {

@@ -1,10 +1,14 @@
 //! Where the time goes, and the statistics made of it.
 
+use std::mem::take;
 use std::time::Duration;
 
 use super::workers::is_worker;
 use super::{Local, Shared};
 use crate::stats::{Activity, ActivityKind, CpuTimes, CycleRecord, Stats};
+
+/// A mutator's slice of marking or sweeping that took longer than this lost its core on the way.
+const LONGEST_SLICE: Duration = Duration::from_millis(1);
 
 #[derive(Default)]
 pub(super) struct Ledger {
@@ -15,7 +19,10 @@ pub(super) struct Ledger {
     /// When the last cycle ended, and the totals then.
     last_end: Duration,
     last_cpu: CpuTimes,
-    last_lost: Duration,
+    /// Since then: what mutators lost to each kind, and the collector's work on all threads.
+    assisted: Duration,
+    throttled: Duration,
+    worked: Duration,
     #[cfg(feature = "metrics")]
     share_of_metrics: Option<crate::stats::metrics::Share>,
 }
@@ -60,6 +67,19 @@ impl Shared {
             ..
         } = activity;
         let mut ledger = self.ledger.lock();
+        let cost = if background {
+            duration
+        } else {
+            duration.min(LONGEST_SLICE)
+        };
+        match kind {
+            ActivityKind::Mark | ActivityKind::Sweep => ledger.worked += cost,
+            ActivityKind::Throttle => ledger.throttled += duration,
+            _ => {}
+        }
+        if kind == ActivityKind::Mark && !background {
+            ledger.assisted += cost;
+        }
         let totals = &mut ledger.totals;
         match kind {
             ActivityKind::Mark if !background => totals.cpu.assist += duration,
@@ -98,7 +118,9 @@ impl Shared {
             activities,
             last_end,
             last_cpu,
-            last_lost,
+            assisted,
+            throttled,
+            worked,
             ..
         } = &mut *ledger;
         totals.cycles = record.number;
@@ -116,7 +138,7 @@ impl Shared {
         record.cpu = totals.cpu - std::mem::replace(last_cpu, totals.cpu);
         record.cpu_fraction = share(totals.cpu.total(), now, self.cores);
         if self.settings.record_activity {
-            record.activities = std::mem::take(activities);
+            record.activities = take(activities);
             let kinds = [
                 ActivityKind::Prepare,
                 ActivityKind::Marking,
@@ -138,13 +160,11 @@ impl Shared {
                 );
         }
 
-        let lost = totals.assist_time + totals.throttle_time;
         let period = now - std::mem::replace(last_end, now);
-        share(record.cpu.total(), period, self.cores).max(share(
-            lost - std::mem::replace(last_lost, lost),
-            period,
-            mutators,
-        ))
+        // Threads that outnumber the cores would have spent most of their waits without one anyway.
+        let crowd = self.admission.allocators().div_ceil(self.cores as u64);
+        let lost = take(assisted) + take(throttled) / crowd as u32;
+        share(take(worked) + record.paused(), period, self.cores).max(share(lost, period, mutators))
     }
 
     /// Runs `inspect` while no cycle can start or end, and no weak pointer is due to be cleared.

@@ -18,6 +18,9 @@ use crate::config::{Gogc, Settings};
 const MEMORY: usize = 4;
 /// The least room between cycles, so that `GOGC=0` still makes progress.
 const LEAST_HEADROOM: u64 = 128 << 10;
+/// A soft limit that leaves the room of this `GOGC` never gives way. It costs at most two and a half
+/// times the default's marking, which is no spiral.
+const ALWAYS_KEPT: u32 = 40;
 /// The runway's bounds, in 64ths of the headroom. Go's longest is 19, but all that is allocated on
 /// the runway pays for the barrier and survives the cycle, which costs more than the assists it spares.
 const SHORTEST_RUNWAY: u64 = 3;
@@ -134,9 +137,13 @@ impl Pacer {
 
     fn goal_by_limits(&self, floor: u64) -> Option<u64> {
         let by_soft_limit = self.memory_limit.map(|limit| {
+            let within = self.heap_within(limit);
+            if within >= self.goal_at(ALWAYS_KEPT, floor) {
+                return within;
+            }
             // The default goal is affordable by definition, and bounds what a noisy load can cost.
             let affordable = (floor + self.affordable_headroom()).min(self.goal_at(100, floor));
-            self.heap_within(limit).max(affordable)
+            within.max(affordable)
         });
         let by_hard_limit = self
             .hard_limit

@@ -27,6 +27,8 @@ struct Program {
     rate: f64,
     /// The time from the end of marking until open scopes have ended.
     closing: f64,
+    /// What one scope on each core allocates, if they are large.
+    scopes: f64,
     gogc: Gogc,
     limit: Option<f64>,
 }
@@ -38,6 +40,7 @@ const STEADY: Program = Program {
     density: 1.0 / 32.0,
     rate: 2.0 / 3.0,
     closing: 2000.0,
+    scopes: 0.0,
     gogc: Gogc::Percent(100),
     limit: None,
 };
@@ -78,7 +81,7 @@ fn run_cycle(program: Program, plan: Plan, floor: f64) -> (Outcome, Cycle) {
         live: program.live as u64,
         black: (peak - start) as u64,
         roots: program.roots as u64,
-        scopes: 0,
+        scopes: program.scopes as u64,
         work: work as u64,
         background_work: (work - assisted) as u64,
         growth_marking: (heap - start) as u64,
@@ -273,6 +276,25 @@ fn long_scopes_get_room_to_end() {
 }
 
 #[test]
+fn scopes_that_outgrow_the_headroom_raise_the_goal_but_not_past_a_limit() {
+    let scopes = 1.5 * STEADY.live;
+    let closing = scopes / (STEADY.rate * MUTATORS);
+    for cycle in settled(&assert_on_goal(|_| Program {
+        scopes,
+        closing,
+        ..STEADY
+    })) {
+        assert_eq!(cycle.goal - cycle.floor, 2.0 * scopes);
+    }
+    for cycle in settled(&simulate(|_| Program {
+        scopes,
+        ..limited(160.0)
+    })) {
+        assert!(cycle.goal * FOOTPRINT <= 160.0 * MIB, "{cycle:?}");
+    }
+}
+
+#[test]
 fn a_far_limit_changes_nothing() {
     for cycle in settled(&assert_on_goal(|_| limited(1024.0))) {
         assert_eq!(cycle.goal, 2.0 * cycle.floor);
@@ -292,6 +314,14 @@ fn a_near_limit_is_filled_and_not_passed() {
                 "{cycle:?}"
             );
         }
+    }
+}
+
+#[test]
+fn a_limit_with_fair_room_is_kept_however_fast_the_allocation() {
+    for cycle in settled(&assert_on_goal(|_| allocating(100.0, limited(128.0)))) {
+        assert!(cycle.load > 0.55, "{cycle:?}");
+        assert!(cycle.peak * FOOTPRINT <= 128.0 * MIB, "{cycle:?}");
     }
 }
 

@@ -19,9 +19,8 @@ pub(super) struct Ledger {
     /// When the last cycle ended, and the totals then.
     last_end: Duration,
     last_cpu: CpuTimes,
-    /// Since then: what mutators lost to each kind, and the collector's work on all threads.
-    assisted: Duration,
-    throttled: Duration,
+    /// Since then: what mutators lost to assists and waits, and the collector's work on all threads.
+    lost: Duration,
     worked: Duration,
     #[cfg(feature = "metrics")]
     share_of_metrics: Option<crate::stats::metrics::Share>,
@@ -66,19 +65,22 @@ impl Shared {
             duration,
             ..
         } = activity;
-        let mut ledger = self.ledger.lock();
+        // Threads that outnumber the cores would have spent most of a long wait without one anyway.
+        let crowd = self.admission.allocators().div_ceil(self.cores as u64);
+        let shared = duration / crowd as u32;
         let cost = if background {
             duration
         } else {
-            duration.min(LONGEST_SLICE)
+            duration.min(LONGEST_SLICE).max(shared)
         };
+        let mut ledger = self.ledger.lock();
         match kind {
             ActivityKind::Mark | ActivityKind::Sweep => ledger.worked += cost,
-            ActivityKind::Throttle => ledger.throttled += duration,
+            ActivityKind::Throttle => ledger.lost += shared,
             _ => {}
         }
         if kind == ActivityKind::Mark && !background {
-            ledger.assisted += cost;
+            ledger.lost += cost;
         }
         let totals = &mut ledger.totals;
         match kind {
@@ -118,8 +120,7 @@ impl Shared {
             activities,
             last_end,
             last_cpu,
-            assisted,
-            throttled,
+            lost,
             worked,
             ..
         } = &mut *ledger;
@@ -161,10 +162,11 @@ impl Shared {
         }
 
         let period = now - std::mem::replace(last_end, now);
-        // Threads that outnumber the cores would have spent most of their waits without one anyway.
-        let crowd = self.admission.allocators().div_ceil(self.cores as u64);
-        let lost = take(assisted) + take(throttled) / crowd as u32;
-        share(take(worked) + record.paused(), period, self.cores).max(share(lost, period, mutators))
+        share(take(worked) + record.paused(), period, self.cores).max(share(
+            take(lost),
+            period,
+            mutators,
+        ))
     }
 
     /// Runs `inspect` while no cycle can start or end, and no weak pointer is due to be cleared.

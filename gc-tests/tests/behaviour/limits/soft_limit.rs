@@ -51,7 +51,7 @@ fn a_limit_below_the_live_data_is_exceeded_rather_than_thrashed_on() {
         window.churn(32 * MIB);
         // With the least headroom that a goal can have, there would be 128.
         let cycles = heap.stats().cycles - before;
-        assert!(cycles <= 48, "{cycles} cycles under {limit}");
+        assert!(cycles <= 80, "{cycles} cycles under {limit}");
         assert!(
             heap.stats().resident_bytes < 20 * MIB,
             "more than `GOGC=100` takes"

@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::collections::HashMap;
+use std::iter::once;
 
 use super::Request;
 use crate::memory::{SpanRef, prefetch};
@@ -9,8 +10,10 @@ use crate::sync::sized;
 use crate::trace::Address;
 
 const PLACES: usize = sized(256, 4);
-/// How far from its home a cursor may sit before it goes to the overflow map.
+/// How many places a cursor may try before it goes to the overflow map.
 const REACH: usize = sized(4, 2);
+/// A slice type's size classes have neighbouring homes, so a displaced cursor steps clear of them.
+const STEP: usize = 67;
 
 /// Free memory is seldom in the cache, and runs are often too short for the processor to foresee.
 const PREFETCH_AHEAD: usize = 512;
@@ -103,15 +106,16 @@ impl Cursors {
         }
     }
 
-    /// Allocates from a cursor that another type keeps out of its home.
-    #[inline]
+    /// Allocates from a cursor that another type keeps out of its home. Inlined, so that for a sized
+    /// type these places are constants too.
+    #[inline(always)]
     pub fn bump_displaced(&mut self, request: &Request) -> Option<Address> {
         self.places[self.place_of(request)?].bump(request.kind.slot_size)
     }
 
-    #[inline]
+    #[inline(always)]
     fn place_of(&self, request: &Request) -> Option<usize> {
-        nearby(request).find(|&place| self.places[place].serves(request))
+        refuges(request).find(|&place| self.places[place].serves(request))
     }
 
     /// The request's cursor, made if need be, and moved home if it is much the hotter.
@@ -129,7 +133,8 @@ impl Cursors {
         let fresh = || Cursor::new(key.0, key.1);
         let mut place = self.place_of(request);
         if place.is_none() {
-            place = nearby(request).find(|&place| self.places[place].is_vacant());
+            place =
+                (once(home).chain(refuges(request))).find(|&place| self.places[place].is_vacant());
             if let Some(vacant) = place {
                 self.places[vacant] = self.overflow.remove(&key).unwrap_or_else(fresh);
             }
@@ -172,8 +177,9 @@ impl Cursors {
     }
 }
 
-#[inline]
-fn nearby(request: &Request) -> impl Iterator<Item = usize> + use<> {
+/// Where a cursor may sit if its home is taken.
+#[inline(always)]
+fn refuges(request: &Request) -> impl Iterator<Item = usize> + use<> {
     let home = request.home();
-    (0..REACH).map(move |step| home.wrapping_add(step) % PLACES)
+    (1..REACH).map(move |steps| home.wrapping_add(steps * STEP) % PLACES)
 }

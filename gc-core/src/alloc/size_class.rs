@@ -18,13 +18,18 @@ impl Request {
     #[inline(always)]
     pub fn sized<T>(info: &'static TypeInfo) -> Self {
         let align = align_of::<T>();
+        Self::exact(info, typeid::of::<T>(), size_of::<T>().max(align), align)
+    }
+
+    #[inline(always)]
+    pub fn exact(info: &'static TypeInfo, type_id: TypeId, slot_size: usize, align: usize) -> Self {
         Self {
             kind: Kind {
                 info,
-                slot_size: size_of::<T>().max(align),
+                slot_size,
                 align,
             },
-            type_id: typeid::of::<T>(),
+            type_id,
             size_class: 0,
         }
     }

@@ -75,7 +75,17 @@ impl<'gc> Mutator<'gc> {
     #[cold]
     #[inline(never)]
     fn refill_for<T: Trace<'gc>>(&self) -> Address {
-        self.refill(&Request::sized::<T>(TypeInfo::of::<T>()))
+        let request = Request::sized::<T>(TypeInfo::of::<T>());
+        let kind = request.kind;
+        self.local
+            .with_allocator(|allocator| allocator.cursors.bump_displaced(&request))
+            .unwrap_or_else(|| self.refill_exact(kind.info, kind.slot_size, kind.align))
+    }
+
+    /// Takes the request in registers, so that each type adds only a jump.
+    #[inline(never)]
+    fn refill_exact(&self, info: &'static TypeInfo, size: usize, align: usize) -> Address {
+        self.refill(&Request::exact(info, (info.id)(), size, align))
             .unwrap_or_else(|error| error.raise())
     }
 

@@ -64,6 +64,12 @@ const fn side_bytes(slots: usize) -> usize {
     slots.div_ceil(64) * (64 + 8)
 }
 
+/// Where a span starts to fill. Addresses 4 KiB apart compete for one set of the first-level cache,
+/// so each class starts an odd number of lines after the one before.
+fn first_slot(class: usize, slot_size: usize, slots: usize) -> usize {
+    class * 23 * 64 % sized(4 << 10, 1) / slot_size % slots
+}
+
 #[repr(C)]
 pub(crate) struct Span {
     base: Address,
@@ -87,7 +93,7 @@ pub(crate) struct Span {
 
 struct Held {
     used: usize,
-    /// No slot below this one is free.
+    /// Where the search for a free slot starts. It wraps round.
     search_from: usize,
     /// How many sweeps the heap had begun when this span was last swept, or made.
     swept: u64,
@@ -233,7 +239,7 @@ impl SpanRef {
             used_bits,
             held: UnsafeCell::new(Held {
                 used: 0,
-                search_from: 0,
+                search_from: first_slot(class, slot_size, slots),
                 swept,
             }),
             large_side,
@@ -293,7 +299,10 @@ impl SpanRef {
         if held.used == slots {
             return None;
         }
-        let start = find_bit(bits, held.search_from..slots, false);
+        let mut start = find_bit(bits, held.search_from..slots, false);
+        if start == slots {
+            start = find_bit(bits, 0..slots, false);
+        }
         let end = find_bit(bits, start..slots.min(start + most), true);
         flip_bits(bits, start..end);
         held.used += end - start;
@@ -327,7 +336,7 @@ impl SpanRef {
     /// Rule 10: `epoch` has finished, and ended after the span was last allocated from in white.
     #[inline]
     pub unsafe fn sweep(&mut self, epoch: Epoch, mut dead: impl FnMut(usize, u64)) -> usize {
-        let span = self.0;
+        let (span, origin) = (self.0, first_slot(self.class, self.slot_size, self.slots));
         let (held, bits) = self.state();
         let mut freed = 0;
         for (first, used) in (0..).step_by(64).zip(bits).filter(|(_, used)| **used != 0) {
@@ -340,7 +349,7 @@ impl SpanRef {
             }
         }
         held.used -= freed;
-        held.search_from = 0;
+        held.search_from = origin;
         freed
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Debug;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use gc_core::{Gc, GcSlice, Plain, Root, Trace};
+use gc_core::{Gc, GcSlice, Mutator, Plain, Root, Trace};
 
 use super::support::{Tokens, manual_heap};
 
@@ -142,4 +142,37 @@ fn pointer_slices_around_each_class_edge_are_scanned_to_both_ends() {
     assert_eq!(tokens.alive_after_collecting(&heap), tokens.made());
     drop(slices);
     assert_eq!(tokens.alive_after_collecting(&heap), 0);
+}
+
+/// Calls a generic function with each of sixteen numbers, from `$base * 16`.
+macro_rules! sixteen {
+    ($function:ident, $base:expr) => {
+        sixteen!($function, $base; 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
+    };
+    ($function:ident, $base:expr; $($offset:literal)*) => {
+        [$($function::<{ $base * 16 + $offset }> as fn(&Mutator<'_>) -> usize),*]
+    };
+}
+
+#[test]
+fn interleaved_types_are_spread_over_the_cache() {
+    #[derive(Trace)]
+    struct Pair<const KIND: usize>([u64; 2]);
+    fn allocate<const KIND: usize>(cx: &Mutator<'_>) -> usize {
+        Gc::addr(cx.alloc(Pair::<KIND>([0; 2])))
+    }
+
+    let kinds = [sixteen!(allocate, 0), sixteen!(allocate, 1)].concat();
+    let mut addresses = HashSet::new();
+    manual_heap().enter(|cx| {
+        for _ in 0..2000 {
+            let mut lines_in_set = [0; 64];
+            for address in kinds.iter().map(|allocate| allocate(cx)) {
+                assert!(addresses.insert(address), "two objects share an address");
+                lines_in_set[address / 64 % 64] += 1;
+            }
+            // A set of the first-level cache commonly has eight ways.
+            assert!(lines_in_set.iter().all(|&lines| lines <= 8));
+        }
+    });
 }

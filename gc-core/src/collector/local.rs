@@ -7,11 +7,12 @@ use std::sync::atomic::AtomicPtr;
 
 use super::Shared;
 use super::admission::Appetite;
+use super::held::Held;
 use crate::alloc::{Allocator, Colour};
 use crate::protocol::{Marker, Presence, State};
 use crate::roots::RootCursor;
 use crate::sync::{AtomicBool, Gauge, HandedCell, Mutex, PlainMutex};
-use crate::trace::{Address, Tracer};
+use crate::trace::Tracer;
 
 /// The cells belong to the attached thread. The one exception is the allocator, which the driver
 /// may flush while it holds `colour` and the thread is outside with a stale view.
@@ -57,7 +58,7 @@ pub(crate) struct Local {
     pub(super) noted: UnsafeCell<Tracer>,
     pub(super) root_cursor: HandedCell<RootCursor>,
     /// Mutexes that this scope has locked.
-    pub(super) held: UnsafeCell<Vec<Address>>,
+    pub(super) held: UnsafeCell<Held>,
     /// The allocator's colour. Changing it takes this lock.
     pub(super) colour: Mutex<Colour>,
     pub(super) attached: AtomicBool,
@@ -161,7 +162,7 @@ impl Local {
     }
 
     #[inline(always)]
-    pub(super) fn with_held<R>(&self, access: impl FnOnce(&mut Vec<Address>) -> R) -> R {
+    pub(super) fn with_held<R>(&self, access: impl FnOnce(&mut Held) -> R) -> R {
         // SAFETY: it belongs to this thread, and loans do not nest.
         access(unsafe { &mut *self.held.get() })
     }

@@ -43,8 +43,15 @@ impl Local {
         self.shade_noted();
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn shade_noted(&self) {
+        if self.with_noted(|noted| !noted.edges.is_empty()) {
+            self.shade_some_noted();
+        }
+    }
+
+    #[inline(never)]
+    fn shade_some_noted(&self) {
         let epoch = self.view().epoch();
         let any_white = self.with_noted(|noted| {
             // SAFETY: the scope that noted them is open, and a cycle starts only once the last sweep
@@ -99,6 +106,11 @@ impl Local {
     #[cold]
     unsafe fn shade(&self, target: Address) {
         // SAFETY: the caller's promise.
+        let is_marked = unsafe { Span::is_marked_at(target, self.view().epoch()) };
+        if is_marked && self.with_noted(|noted| noted.edges.is_empty()) {
+            return;
+        }
+        // SAFETY: the caller's promise.
         unsafe { self.shade_all(|noted| noted.visit(target)) };
     }
 
@@ -129,12 +141,14 @@ impl Local {
     /// # Safety
     ///
     /// `object` is a live mutex.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) unsafe fn lock(&self, object: Address, wait: bool) -> bool {
         // SAFETY: the caller's promise.
         let head = unsafe { MutexHead::at(object) };
-        if !head.lock.try_lock() {
+        if wait && self.with_held(|held| held.is_empty()) {
+            head.lock.lock();
+        } else if !head.lock.try_lock() {
             if !wait {
                 return false;
             }
@@ -170,12 +184,9 @@ impl Local {
     /// # Safety
     ///
     /// This scope locked the mutex at `object`, and nothing borrows its contents.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn unlock(&self, object: Address, written: bool) {
-        self.with_held(|held| {
-            let latest = held.iter().rposition(|&found| found == object);
-            held.swap_remove(latest.expect("a locked mutex is listed"));
-        });
+        self.with_held(|held| held.remove(object));
         if written {
             self.published.set(true);
             if self.barrier.get() {

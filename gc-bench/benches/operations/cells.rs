@@ -1,10 +1,11 @@
 //! Cells and locks. Each twin is as thread-safe.
 
 use std::hint::black_box;
+use std::mem::replace;
 use std::ptr::null_mut;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use criterion::Criterion;
 use gc_core::{Gc, GcCell, GcMutex, GcOnce, Trace};
@@ -27,8 +28,12 @@ pub fn bench(criterion: &mut Criterion) {
 
 fn words(criterion: &mut Criterion) {
     let atomic = AtomicPtr::<u64>::new(null_mut());
+    // An `AtomicPtr` keeps nothing alive, so it is only a floor. This is what safe Rust would use.
+    let arc = Arc::new(1u64);
+    let locked = Mutex::new(arc.clone());
     Group::new(criterion, "word_read")
         .twin("AtomicPtr", || black_box(&atomic).load(Acquire))
+        .twin("Mutex<Arc>", || black_box(&locked).lock().unwrap().clone())
         .scoped("get", |cx, batch| {
             let node = Node::list(cx, 2);
             batch.time(|| black_box(node).next.get())
@@ -36,6 +41,9 @@ fn words(criterion: &mut Criterion) {
     Group::new(criterion, "word_write")
         .twin("AtomicPtr", || {
             black_box(&atomic).store(null_mut(), Release)
+        })
+        .twin("Mutex<Arc>", || {
+            *black_box(&locked).lock().unwrap() = arc.clone()
         })
         .scoped("set", |cx, batch| {
             let node = Node::list(cx, 1);
@@ -82,6 +90,9 @@ fn wider_values(criterion: &mut Criterion) {
     let mutex = Mutex::new([0u64; 4]);
     Group::new(criterion, "32_bytes")
         .twin("Mutex", || *black_box(&mutex).lock().unwrap())
+        .twin("Mutex/swap", || {
+            replace(&mut *black_box(&mutex).lock().unwrap(), [1; 4])
+        })
         .scoped("get", |cx, batch| {
             let cell = cx.alloc(GcCell::new([0u64; 4]));
             batch.time(|| black_box(cell).get())

@@ -29,7 +29,13 @@ impl Shared {
                 finished: sweep.epoch,
                 black: false,
             });
-        if !driver.reclaimed || !self.weaks.is_cleared(sweep.epoch) || !self.space.is_swept(sweep) {
+        if !self.weaks.is_cleared(sweep.epoch) {
+            return false;
+        }
+        if let cleared @ 1.. = self.weaks.take_cleared() {
+            self.tune(|pacer| pacer.discount(cleared));
+        }
+        if !driver.reclaimed || !self.space.is_swept(sweep) {
             return false;
         }
         self.cycles.sweeping.set(0);

@@ -21,6 +21,8 @@ const LEAST_HEADROOM: u64 = 128 << 10;
 /// A soft limit that leaves the room of this `GOGC` never gives way. It costs at most two and a half
 /// times the default's marking, which is no spiral.
 const ALWAYS_KEPT: u32 = 40;
+/// What a cleared weak pointer is taken to hold on to: its box, an entry, a slot and a small key.
+const DEAD_ENTRY_BYTES: u64 = 160;
 /// The runway's bounds, in 64ths of the headroom. Go's longest is 19, but all that is allocated on
 /// the runway pays for the barrier and survives the cycle, which costs more than the assists it spares.
 const SHORTEST_RUNWAY: u64 = 3;
@@ -56,6 +58,8 @@ pub(crate) struct Pacer {
     hard_limit: Option<u64>,
     min_heap: u64,
     last: Outcome,
+    /// The bytes of `last.live` that are dead entries of weak tables, by estimate.
+    doomed: u64,
     /// Growth that the background alone would have needed to finish each recent cycle.
     runways: [u64; MEMORY],
     closings: [u64; MEMORY],
@@ -72,6 +76,7 @@ impl Pacer {
                 footprint: 1.125,
                 ..Outcome::default()
             },
+            doomed: 0,
             runways: [u64::MAX, 0, 0, 0],
             closings: [0; MEMORY],
         }
@@ -85,6 +90,13 @@ impl Pacer {
         self.closings.rotate_right(1);
         self.closings[0] = outcome.growth_closing;
         self.last = outcome;
+        self.doomed = 0;
+    }
+
+    /// Takes the weak pointers that the last cycle cleared out of the goal's base. Their entries
+    /// were still marked, and if that earned room for more of them the heap would grow for ever.
+    pub fn discount(&mut self, cleared: u64) {
+        self.doomed = cleared.saturating_mul(DEAD_ENTRY_BYTES);
     }
 
     pub fn footprint(&self) -> f64 {
@@ -163,6 +175,8 @@ impl Pacer {
             work,
             ..
         } = self.last;
+        // The estimate of what is doomed may be too high, so it always leaves some base.
+        let live = (live.saturating_sub(self.doomed)).max(live.min(self.min_heap / 2));
         (floor + share(live + black.min(live / 8).min(work * 4) + roots)).max(share(self.min_heap))
     }
 

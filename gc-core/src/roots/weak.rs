@@ -69,6 +69,8 @@ struct Entries {
     current: Vec<Entry>,
     /// To be judged by the one that has finished.
     pending: Vec<Entry>,
+    /// Live watches that were cleared since the pacer was last told.
+    cleared: u64,
 }
 
 impl Entries {
@@ -98,6 +100,7 @@ impl WeakTable {
             finished: Epoch::FIRST,
             current: Vec::new(),
             pending: Vec::new(),
+            cleared: 0,
         }))
     }
 
@@ -151,6 +154,7 @@ impl WeakTable {
                         entries.current.push(Entry::Watch(address));
                     } else {
                         watch.clear();
+                        entries.cleared += 1;
                     }
                 }
                 Some(Entry::Watch(_)) => {}
@@ -170,6 +174,11 @@ impl WeakTable {
         let mut entries = self.0.lock();
         entries.learn(finished);
         entries.pending.is_empty()
+    }
+
+    /// How many reachable watches were cleared since the last call.
+    pub fn take_cleared(&self) -> u64 {
+        std::mem::take(&mut self.0.lock().cleared)
     }
 
     /// Reports some weak targets as strong, from entry `from`. Returns where to go on, if anywhere.

@@ -49,7 +49,7 @@ impl Latch {
                 Err(RETIRED) => return false,
                 Err(other) => assert!(
                     other != holder,
-                    "a GcVec was changed from inside its own `edit`, `retain` or `sort_by`"
+                    "a GcVec was changed or copied from inside its own `edit`, `retain` or `sort_by`"
                 ),
             }
             let mut looks = 0;

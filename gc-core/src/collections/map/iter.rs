@@ -10,7 +10,8 @@ use crate::collections::hashed::Walk;
 use crate::{CellAlign, Mutator, Trace};
 
 /// The entries of a [`GcMap`], in no set order. One that stays in the map throughout comes exactly
-/// once, with the value that it has then. One that is added or removed meanwhile may come or not.
+/// once, with the value that it has then. One that is added or removed meanwhile may come or not,
+/// and a key that is removed and added again may come twice.
 pub struct MapIter<'a, 'gc, K, V: CellAlign + Copy>(Walk<'a, 'gc, K, V>);
 
 /// A place in a [`GcMap::scan`], which may outlive the scope. The default is the start.

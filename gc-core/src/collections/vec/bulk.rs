@@ -1,8 +1,10 @@
 //! A vector's operations on many elements. Other writers wait for each.
 
+use std::alloc::Layout;
 use std::cmp::Ordering;
 use std::iter::repeat_n;
 
+use super::segments::Slot;
 use super::{GcVec, out_of_bounds};
 use crate::Mutator;
 use crate::collections::{CellValue, or_raise};
@@ -85,7 +87,17 @@ impl<'gc, T: CellValue<'gc>> GcVec<'gc, T> {
     }
 
     /// Truncates to `len`, or appends copies of `value` up to it.
+    ///
+    /// # Panics
+    ///
+    /// If that many elements would take more than `isize::MAX` bytes.
+    #[track_caller]
     pub fn resize(&self, cx: &Mutator<'gc>, len: usize, value: T) {
+        // Segments are small, so no single allocation would refuse it.
+        assert!(
+            Layout::array::<Slot<T>>(len).is_ok(),
+            "a GcVec of {len} elements would not fit in the address space"
+        );
         let _held = self.hold(cx);
         let kept = len.min(self.len());
         self.replace_from(cx, kept, repeat_n(value, len - kept));
@@ -110,9 +122,13 @@ impl<'gc, T: CellValue<'gc>> GcVec<'gc, T> {
     /// Lets `change` do anything to a copy of the elements, and stores the result, in one step. If
     /// `change` panics, the vector is left as it was.
     ///
+    /// Other writers wait meanwhile, as for a mutex. So `change` must not wait for one of them, and
+    /// edits that write to other vectors must do so in one order.
+    ///
     /// # Panics
     ///
-    /// If `change` writes to this vector. It may read it.
+    /// If `change` writes to this vector, or calls [`to_vec`](Self::to_vec) on it. It may use `get`
+    /// and `iter`.
     pub fn edit<R>(&self, cx: &Mutator<'gc>, change: impl FnOnce(&mut Vec<T>) -> R) -> R {
         let _held = self.hold(cx);
         let mut copy = self.iter().collect();

@@ -17,6 +17,8 @@ pub struct VecIter<'a, 'gc, T: CellAlign + Copy> {
     /// Cells to read before the indices of `rest`.
     run: std::slice::Iter<'a, Slot<T>>,
     rest: Range<usize>,
+    /// The vector's count of releases, from before `run` was found.
+    releases: usize,
 }
 
 impl<'gc, T: CellValue<'gc>> GcVec<'gc, T> {
@@ -33,6 +35,7 @@ impl<'gc, T: CellValue<'gc>> GcVec<'gc, T> {
             vec: self,
             run: [].iter(),
             rest: start..self.len(),
+            releases: 0,
         }
     }
 
@@ -46,9 +49,18 @@ impl<'gc, T: CellValue<'gc>> GcVec<'gc, T> {
 }
 
 impl<'gc, T: CellValue<'gc>> VecIter<'_, 'gc, T> {
-    /// Moves to the next segment's first element, or ends the iteration for good.
+    /// Gives what is left of `run` back to `rest`.
+    #[inline]
+    fn drop_run(&mut self) {
+        self.rest.start -= self.run.len();
+        self.run = [].iter();
+    }
+
+    /// Finds the next element's segment afresh, and reads the element.
     #[inline]
     fn next_run(&mut self) -> Option<T> {
+        self.drop_run();
+        self.releases = self.vec.segments.releases();
         let run = self.vec.segments.run(self.rest.start).unwrap_or_default();
         self.run = run[..run.len().min(self.rest.len())].iter();
         self.rest.start += self.run.len();
@@ -61,9 +73,12 @@ impl<'gc, T: CellValue<'gc>> Iterator for VecIter<'_, 'gc, T> {
 
     #[inline]
     fn next(&mut self) -> Option<T> {
-        let item = match self.run.next() {
-            Some(slot) => slot.get(),
-            None => self.next_run(),
+        let item = if self.releases == self.vec.segments.releases()
+            && let Some(slot) = self.run.next()
+        {
+            slot.get()
+        } else {
+            self.next_run()
         };
         if item.is_none() {
             (self.run, self.rest) = ([].iter(), 0..0);
@@ -78,8 +93,8 @@ impl<'gc, T: CellValue<'gc>> Iterator for VecIter<'_, 'gc, T> {
 
 impl<'gc, T: CellValue<'gc>> DoubleEndedIterator for VecIter<'_, 'gc, T> {
     fn next_back(&mut self) -> Option<T> {
-        let from_rest = (self.rest.by_ref().rev()).find_map(|index| self.vec.get(index));
-        from_rest.or_else(|| self.run.by_ref().rev().find_map(GcCell::get))
+        self.drop_run();
+        (self.rest.by_ref().rev()).find_map(|index| self.vec.get(index))
     }
 }
 

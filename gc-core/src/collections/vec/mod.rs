@@ -124,16 +124,24 @@ impl<'gc, T: CellValue<'gc>> GcVec<'gc, T> {
         index: usize,
         mut change: impl FnMut(T) -> T,
     ) -> Option<T> {
-        let mut held = None;
-        let result = self.segments.slot(index)?.try_update(cx, |old| {
-            // `change` runs with the latch free. The cell's compare-and-swap runs with it held, so
-            // that it cannot fall between another writer's read and write.
-            held = None;
-            let new = change(old?);
-            held = Some(self.hold(cx));
-            Some(Some(new))
-        });
-        result.ok().flatten()
+        loop {
+            let releases = self.segments.releases();
+            let (mut held, mut is_stale) = (None, false);
+            let slot = self.segments.slot(index)?;
+            let result = slot.try_update(cx, |old| {
+                // `change` runs with the latch free. The cell's compare-and-swap runs with it held,
+                // so that it cannot fall between another writer's read and write.
+                held = None;
+                let new = change(old?);
+                held = Some(self.hold(cx));
+                is_stale =
+                    self.segments.releases() != releases && !self.segments.holds(index, slot);
+                (!is_stale).then_some(Some(new))
+            });
+            if !is_stale {
+                return result.ok().flatten();
+            }
+        }
     }
 
     /// Appends an element, and returns its index.

@@ -11,7 +11,7 @@
 //! half a million cells. Only a holder of the vector's latch changes them.
 
 use crate::collections::CellValue;
-use crate::sync::sized;
+use crate::sync::{Acquire, AtomicUsize, Release, sized};
 use crate::{AllocError, CellAlign, Gc, GcCell, GcSlice, Mutator, Trace};
 
 const FIRST: usize = sized(8, 2);
@@ -36,6 +36,8 @@ type Row<'gc, T> = GcSlice<'gc, Slot<T>, Aligned>;
 pub(super) struct Segments<'gc, T: CellAlign + Copy> {
     first: Slot<Row<'gc, T>>,
     spine: Slot<Row<'gc, Row<'gc, Row<'gc, T>>>>,
+    #[trace(skip)]
+    releases: AtomicUsize,
 }
 
 /// The segment that holds an index, and the offset within it.
@@ -91,7 +93,16 @@ impl<T: CellAlign + Copy> Segments<'_, T> {
         Self {
             first: GcCell::new(None),
             spine: GcCell::new(None),
+            releases: AtomicUsize::new(0),
         }
+    }
+
+    /// How often segments have been let go. They keep their old elements, so a cell that was found
+    /// after this call belongs to the vector only while the count stays the same.
+    #[inline(always)]
+    pub fn releases(&self) -> usize {
+        // Pairs with `release_after`: whoever sees a count cannot find what it released.
+        self.releases.load(Acquire)
     }
 }
 
@@ -115,6 +126,12 @@ impl<'gc, T: CellValue<'gc>> Segments<'gc, T> {
     pub fn slot(&self, index: usize) -> Option<&'gc Slot<T>> {
         let (number, offset) = locate(index);
         Gc::as_ref(self.segment(number)?.items()).get(offset)
+    }
+
+    /// Whether `slot` is still the cell for `index`.
+    #[cold]
+    pub fn holds(&self, index: usize, slot: &Slot<T>) -> bool {
+        self.slot(index).is_some_and(|now| std::ptr::eq(now, slot))
     }
 
     /// As `run`, but makes the segment if need be.
@@ -160,6 +177,8 @@ impl<'gc, T: CellValue<'gc>> Segments<'gc, T> {
             let spine = self.spine.get();
             empty_from(cx, spine, number / PAGE + 1);
             empty_from(cx, item(spine, number / PAGE), number % PAGE + 1);
+            self.releases
+                .store(self.releases().wrapping_add(1), Release);
         }
     }
 }

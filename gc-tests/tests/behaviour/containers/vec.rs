@@ -85,6 +85,44 @@ fn an_iterator_ends_at_the_starting_length_or_where_the_vector_now_does() {
 }
 
 #[test]
+fn an_iterator_never_reads_a_segment_that_the_vector_has_let_go() {
+    Heap::new().enter(|cx| {
+        let vec = GcVec::from_iter_in(cx, 0..100u32);
+        let mut items = vec.iter_from(70);
+        assert_eq!(items.next(), Some(70));
+        vec.clear(cx);
+        assert_eq!(items.clone().next(), None);
+        vec.resize(cx, 73, 5);
+        assert_eq!(items.collect::<Vec<_>>(), [5, 5]);
+    });
+}
+
+#[test]
+fn an_update_is_not_lost_in_a_segment_that_the_vector_has_let_go() {
+    Heap::new().enter(|cx| {
+        for regrown in [0, 100] {
+            let (vec, mut first) = (GcVec::from_iter_in(cx, 0..100u32), true);
+            let old = vec.update(cx, 70, |old| {
+                if std::mem::take(&mut first) {
+                    vec.split_off(cx, 0);
+                    vec.resize(cx, regrown, 5);
+                }
+                old + 1
+            });
+            assert_eq!(old, (regrown > 70).then_some(5));
+            assert_eq!(vec.get(70), old.map(|old| old + 1));
+        }
+    });
+}
+
+#[test]
+#[should_panic(expected = "would not fit in the address space")]
+fn resizing_to_an_impossible_length_panics_at_once() {
+    let heap = Heap::builder().hard_limit(4 << 20).build();
+    heap.enter(|cx| GcVec::new().resize(cx, usize::MAX, 0u32));
+}
+
+#[test]
 #[should_panic(expected = "index 3 is out of bounds for a GcVec of length 3")]
 fn setting_past_the_end_panics() {
     Heap::new().enter(|cx| GcVec::from_iter_in(cx, 0..3u32).set(cx, 3, 0));

@@ -4,15 +4,15 @@
 //! stops short of its branch's takes several neighbouring links, which belong to whoever holds its
 //! latch. A replaced table is retired unchanged, so a reader that is still in it sees a true past.
 
-use super::table::{Hashed, Table, capacity};
+use super::table::{FULL_SIZE, Hashed, Table, capacity};
 use crate::collections::latch::Held;
 use crate::sync::{AtomicUsize, Relaxed, sized};
 use crate::{AllocError, Gc, GcCell, Mutator, Trace};
 
 const BRANCH_BITS: u32 = sized(8, 1) as u32;
 const FAN_OUT: usize = 1 << BRANCH_BITS;
-/// A full table of this many entries splits rather than grows. It takes 8 KiB.
-const SPLIT_AT: usize = capacity(sized(127, 1));
+/// A full table of this many entries splits rather than grows.
+const SPLIT_AT: usize = capacity(FULL_SIZE);
 /// A table with no more room than this never shrinks.
 const SMALL: usize = capacity(sized(7, 1));
 /// The low half of a hash is the tables' own.

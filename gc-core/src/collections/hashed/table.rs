@@ -4,7 +4,10 @@
 //! and in its top byte the number of entries that found the group full and went on to the next. A
 //! search ends at a group that none has passed, so a removal leaves no tombstone.
 
+use std::hint::black_box;
+
 use crate::collections::latch::Latch;
+use crate::memory::prefetch;
 use crate::sync::{Acquire, AtomicU64, AtomicUsize, Relaxed, Release, sized};
 use crate::{AllocError, Gc, GcCell, GcSlice, Mutator, Trace};
 
@@ -15,6 +18,11 @@ const IN_USE: u64 = EACH_SLOT << 7;
 const ONE_PASSED: u64 = 1 << 56;
 /// A count that gets here has lost track, and stays.
 const MANY_PASSED: u64 = 0xff << 56;
+
+/// The groups in a table of 8 KiB, which is what a large map is made of.
+pub(super) const FULL_SIZE: usize = sized(127, 1);
+/// How many groups ahead of itself a walk starts loading entries.
+const LOOKAHEAD: usize = 6;
 
 /// An entry that remembers its hash, so that moving it runs none of the user's code.
 pub(super) trait Hashed<'gc>: Trace<'gc> + 'gc {
@@ -40,6 +48,15 @@ impl<E> Group<'_, E> {
     #[inline(always)]
     fn set_control(&self, control: u64) {
         self.control.store(control, Release);
+    }
+
+    #[inline(always)]
+    fn prefetch_entries(&self) {
+        // An empty slot names this group, which spares a branch and a walk of the page tables.
+        let here = std::ptr::from_ref(self).addr();
+        for slot in &self.slots {
+            prefetch(slot.get().map_or(here, Gc::addr));
+        }
     }
 }
 
@@ -147,9 +164,22 @@ impl<'gc, E: Hashed<'gc>> Table<'gc, E> {
     #[inline(always)]
     fn probe(self, hash: u64) -> impl Iterator<Item = &'gc Group<'gc, E>> {
         let groups = self.groups();
-        let home = ((u64::from(hash as u32) * groups.len() as u64) >> 32) as usize;
-        (home..home + groups.len())
-            .map(move |index| &groups[index.checked_sub(groups.len()).unwrap_or(index)])
+        let home_among = |groups: usize| ((u64::from(hash as u32) * groups as u64) >> 32) as usize;
+        // In a large map the length is a cache miss. A predicted branch lets the group's miss
+        // overlap it, and `black_box` keeps the compiler from merging the arms.
+        let mut next = match groups.len() {
+            FULL_SIZE => home_among(FULL_SIZE),
+            other => home_among(black_box(other)),
+        };
+        (0..groups.len()).map(move |_| {
+            let group = &groups[next];
+            next = if next + 1 == groups.len() {
+                0
+            } else {
+                next + 1
+            };
+            group
+        })
     }
 
     /// Offers `pick` each entry with this hash, until it gives something.
@@ -190,26 +220,19 @@ impl<'gc, E: Hashed<'gc>> Table<'gc, E> {
         None
     }
 
-    /// The first entry at or after `position`, which is moved past it.
     #[inline]
-    pub fn next_entry(self, position: &mut usize) -> Option<Gc<'gc, E>> {
-        loop {
-            let group = self.groups().get(*position / 8)?;
-            let in_use = group.control() & IN_USE & u64::MAX << (*position % 8 * 8);
-            let slot = first_slot(in_use).min(SLOTS);
-            *position = (*position & !7) + slot + 1;
-            if let Some(entry) = group.slots.get(slot).and_then(GcCell::get) {
-                return Some(entry);
-            }
+    pub fn iter(self) -> TableIter<'gc, E> {
+        TableIter {
+            rest: self.groups(),
+            looks_ahead: self.depth() > 0,
+            ..TableIter::EMPTY
         }
     }
 
     /// Every entry with its hash.
     pub fn entries(self) -> Vec<(u64, Gc<'gc, E>)> {
-        let (mut entries, mut position) = (Vec::with_capacity(self.count()), 0);
-        entries.extend(std::iter::from_fn(|| {
-            Some((0, self.next_entry(&mut position)?))
-        }));
+        let mut entries = Vec::with_capacity(self.count());
+        entries.extend(self.iter().map(|entry| (0, entry)));
         // In a loop of their own, the cache misses overlap.
         for (hash, entry) in &mut entries {
             *hash = entry.hash();
@@ -255,5 +278,54 @@ impl<'gc, E: Hashed<'gc>> Table<'gc, E> {
         }
         self.0.header().count.store(self.count() - 1, Relaxed);
         true
+    }
+}
+
+/// A table's entries, in the order of their slots.
+pub(super) struct TableIter<'gc, E> {
+    /// The current group's slots, and the top bit of each tag that is still to be visited.
+    slots: &'gc [GcCell<Option<Gc<'gc, E>>>],
+    unvisited: u64,
+    rest: &'gc [Group<'gc, E>],
+    /// A map of one table is likely to be in the cache already.
+    looks_ahead: bool,
+}
+
+impl<E> TableIter<'_, E> {
+    pub const EMPTY: Self = Self {
+        slots: &[],
+        unvisited: 0,
+        rest: &[],
+        looks_ahead: false,
+    };
+}
+
+impl<E> Clone for TableIter<'_, E> {
+    fn clone(&self) -> Self {
+        Self { ..*self }
+    }
+}
+
+impl<'gc, E> Iterator for TableIter<'gc, E> {
+    type Item = Gc<'gc, E>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            while self.unvisited == 0 {
+                let group = self.rest.split_off_first()?;
+                (self.slots, self.unvisited) = (&group.slots, group.control() & IN_USE);
+                if self.looks_ahead
+                    && let Some(ahead) = self.rest.get(LOOKAHEAD)
+                {
+                    ahead.prefetch_entries();
+                }
+            }
+            let slot = first_slot(self.unvisited);
+            self.unvisited &= self.unvisited - 1;
+            if let Some(entry) = self.slots[slot].get() {
+                return Some(entry);
+            }
+        }
     }
 }

@@ -3,22 +3,24 @@
 //! Tables split but never merge, so the hash at which one ends always starts another. That is why an
 //! entry which stays in the map is visited exactly once, however the map grows meanwhile.
 
-use super::table::Table;
+use super::table::{Table, TableIter};
 use super::{Entry, Found, RawMap};
 use crate::collections::CellValue;
 use crate::{CellAlign, Trace};
 
 pub(in crate::collections) struct Walk<'a, 'gc, K, V: CellAlign + Copy> {
     map: &'a RawMap<'gc, K, V>,
-    table: Option<Table<'gc, Entry<K, V>>>,
-    position: usize,
+    entries: TableIter<'gc, Entry<K, V>>,
     /// The hash at which the next table starts, if there is one to visit.
     next: Option<u64>,
 }
 
 impl<K, V: CellAlign + Copy> Clone for Walk<'_, '_, K, V> {
     fn clone(&self) -> Self {
-        Self { ..*self }
+        Self {
+            entries: self.entries.clone(),
+            ..*self
+        }
     }
 }
 
@@ -26,8 +28,7 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>> RawMap<'gc, K, V> {
     pub fn walk(&self) -> Walk<'_, 'gc, K, V> {
         Walk {
             map: self,
-            table: None,
-            position: 0,
+            entries: TableIter::EMPTY,
             next: Some(0),
         }
     }
@@ -38,8 +39,7 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>> RawMap<'gc, K, V> {
         let next = table.and_then(|table| (start | u64::MAX >> table.depth()).checked_add(1));
         let walk = Walk {
             map: self,
-            table,
-            position: 0,
+            entries: table.map_or(TableIter::EMPTY, Table::iter),
             next: None,
         };
         (walk, next)
@@ -52,10 +52,7 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>> Iterator for Walk<'_, 'gc, K, 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            match self
-                .table
-                .and_then(|table| table.next_entry(&mut self.position))
-            {
+            match self.entries.next() {
                 Some(entry) => {
                     if let Some(value) = entry.value.get() {
                         return Some((entry, value));

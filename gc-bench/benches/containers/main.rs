@@ -1,3 +1,43 @@
-//! Benchmarks of containers.
+//! The containers beside std's behind a lock.
+//!
+//! With no argument, or a filter, criterion times each operation. Two other arguments print tables:
+//! `stalls`, of the slowest single operations on very large containers, and `weak-cycles`, of what
+//! weak entries cost a cycle.
 
-fn main() {}
+mod harness;
+mod lru;
+mod map;
+mod stalls;
+mod vec;
+mod weak;
+mod weak_cycles;
+
+use std::time::Duration;
+
+use criterion::Criterion;
+
+/// One size fits the first-level cache, and the other fits none.
+const SIZES: [usize; 2] = [100, 2_000_000];
+
+fn main() {
+    match std::env::args().nth(1).as_deref() {
+        Some("stalls") => stalls::report(),
+        Some("weak-cycles") => weak_cycles::report(),
+        _ => time_operations(),
+    }
+}
+
+fn time_operations() {
+    let mut criterion = Criterion::default()
+        .warm_up_time(Duration::from_millis(40))
+        .measurement_time(Duration::from_millis(160))
+        .sample_size(10)
+        .nresamples(1001)
+        .configure_from_args();
+    for size in SIZES {
+        vec::bench(&mut criterion, size);
+        map::bench(&mut criterion, size);
+        weak::bench(&mut criterion, size);
+    }
+    criterion.final_summary();
+}

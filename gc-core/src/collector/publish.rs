@@ -213,9 +213,12 @@ impl Local {
     /// `watch` starts a live object.
     pub(crate) unsafe fn watch(&self, watch: Address) {
         // SAFETY: the caller's promise.
-        unsafe {
+        let owes_sweep = unsafe {
             self.publish(watch);
-            self.heap().weaks.add_watch(watch, self.view().finished());
+            self.heap().weaks.add_watch(watch, self.view().finished())
+        };
+        if owes_sweep {
+            self.sweep(1);
         }
     }
 
@@ -224,11 +227,14 @@ impl Local {
     /// `target` is in a live object.
     pub(crate) unsafe fn add_cleanup(&self, target: Address, cleanup: Cleanup) {
         // SAFETY: the caller's promise.
-        unsafe {
+        let owes_sweep = unsafe {
             self.publish(target);
             self.heap()
                 .weaks
-                .add_cleanup(target, cleanup, self.view().finished());
+                .add_cleanup(target, cleanup, self.view().finished())
+        };
+        if owes_sweep {
+            self.sweep(1);
         }
     }
 

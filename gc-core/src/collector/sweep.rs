@@ -32,8 +32,8 @@ impl Shared {
         if !self.weaks.is_cleared(sweep.epoch) {
             return false;
         }
-        if let cleared @ 1.. = self.weaks.take_cleared() {
-            self.tune(|pacer| pacer.discount(cleared));
+        if let dead @ 1.. = self.weaks.report_dead() {
+            self.tune(|pacer| pacer.discount(dead));
         }
         if !driver.reclaimed || !self.space.is_swept(sweep) {
             return false;

@@ -93,10 +93,10 @@ impl Pacer {
         self.doomed = 0;
     }
 
-    /// Takes the weak pointers that the last cycle cleared out of the goal's base. Their entries
-    /// were still marked, and if that earned room for more of them the heap would grow for ever.
-    pub fn discount(&mut self, cleared: u64) {
-        self.doomed = cleared.saturating_mul(DEAD_ENTRY_BYTES);
+    /// Takes this many dead weak pointers out of the goal's base. Their entries were still marked,
+    /// and if that earned room for more of them the heap would grow for ever.
+    pub fn discount(&mut self, dead: u64) {
+        self.doomed = dead.saturating_mul(DEAD_ENTRY_BYTES);
     }
 
     pub fn footprint(&self) -> f64 {
@@ -175,8 +175,9 @@ impl Pacer {
             work,
             ..
         } = self.last;
-        // The estimate of what is doomed may be too high, so it always leaves some base.
-        let live = (live.saturating_sub(self.doomed)).max(live.min(self.min_heap / 2));
+        // Dead entries earn just enough room for the insertions that will purge them.
+        let doomed = self.doomed.min(live);
+        let (live, floor) = (live - doomed, floor + share(doomed).min(doomed / 4));
         (floor + share(live + black.min(live / 8).min(work * 4) + roots)).max(share(self.min_heap))
     }
 

@@ -12,6 +12,11 @@ use crate::sync::{Acquire, AtomicU8, AtomicUsize, Mutex, Relaxed, Release, sized
 use crate::trace::{Address, Tracer};
 
 const CLEARED_PER_CALL: usize = sized(256, 1);
+/// One addition in this many pays for a call of `clear_some`. Clearing must far outrun adding, or
+/// each sweep takes longer than the last, and leaves weak containers no time to purge.
+const ADDED_PER_CALL: usize = 4;
+/// How many dead entries an addition is taken to purge from a weak container.
+const PURGED_PER_ADDITION: u64 = 4;
 
 pub(crate) type Cleanup = Box<dyn FnOnce() + Send>;
 
@@ -69,14 +74,20 @@ struct Entries {
     current: Vec<Entry>,
     /// To be judged by the one that has finished.
     pending: Vec<Entry>,
-    /// Live watches that were cleared since the pacer was last told.
-    cleared: u64,
+    /// Cleared watches that are still reachable, by estimate. Additions wear it down, and each
+    /// cycle halves it, so that those which a program keeps for good are forgotten.
+    dead: u64,
+    /// Whether the pacer has yet to hear of `dead` in this cycle.
+    unreported: bool,
+    added: usize,
 }
 
 impl Entries {
     fn learn(&mut self, finished: Epoch) {
         if finished == self.finished.next() {
             self.finished = finished;
+            self.dead /= 2;
+            self.unreported = true;
             debug_assert!(
                 self.pending.is_empty(),
                 "a cycle starts only after the sweep"
@@ -100,28 +111,37 @@ impl WeakTable {
             finished: Epoch::FIRST,
             current: Vec::new(),
             pending: Vec::new(),
-            cleared: 0,
+            dead: 0,
+            unreported: false,
+            added: 0,
         }))
     }
 
+    /// Says whether the caller owes a piece of the sweep.
+    ///
     /// # Safety
     ///
     /// `watch` starts a published heap object, and the barrier has seen its target.
-    pub unsafe fn add_watch(&self, watch: Address, finished: Epoch) {
-        self.add(Entry::Watch(watch), finished);
+    pub unsafe fn add_watch(&self, watch: Address, finished: Epoch) -> bool {
+        self.add(Entry::Watch(watch), finished)
     }
 
+    /// Says whether the caller owes a piece of the sweep.
+    ///
     /// # Safety
     ///
     /// `target` is in a published heap object that the barrier has seen.
-    pub unsafe fn add_cleanup(&self, target: Address, cleanup: Cleanup, finished: Epoch) {
-        self.add(Entry::Cleanup(target, cleanup), finished);
+    pub unsafe fn add_cleanup(&self, target: Address, cleanup: Cleanup, finished: Epoch) -> bool {
+        self.add(Entry::Cleanup(target, cleanup), finished)
     }
 
-    fn add(&self, entry: Entry, finished: Epoch) {
+    fn add(&self, entry: Entry, finished: Epoch) -> bool {
         let mut entries = self.0.lock();
         entries.learn(finished);
         entries.current.push(entry);
+        entries.dead = entries.dead.saturating_sub(PURGED_PER_ADDITION);
+        entries.added = (entries.added + 1) % ADDED_PER_CALL;
+        entries.added == 0 && !entries.pending.is_empty()
     }
 
     /// Runs `inspect` while no watch can be cleared, so that no watched target can be swept.
@@ -154,7 +174,7 @@ impl WeakTable {
                         entries.current.push(Entry::Watch(address));
                     } else {
                         watch.clear();
-                        entries.cleared += 1;
+                        entries.dead += 1;
                     }
                 }
                 Some(Entry::Watch(_)) => {}
@@ -176,9 +196,14 @@ impl WeakTable {
         entries.pending.is_empty()
     }
 
-    /// How many reachable watches were cleared since the last call.
-    pub fn take_cleared(&self) -> u64 {
-        std::mem::take(&mut self.0.lock().cleared)
+    /// About how many reachable watches are dead. It answers once a cycle, and 0 after that.
+    pub fn report_dead(&self) -> u64 {
+        let mut entries = self.0.lock();
+        if std::mem::take(&mut entries.unreported) {
+            entries.dead
+        } else {
+            0
+        }
     }
 
     /// Reports some weak targets as strong, from entry `from`. Returns where to go on, if anywhere.

@@ -13,9 +13,11 @@ use super::{CellValue, or_raise};
 use crate::sync::Gauge;
 use crate::{CellAlign, Ephemeron, Mutator, Trace, Weak};
 
-/// Each new entry pays for a look at this many old ones. A dead entry counts as live memory until it
-/// is purged, so a whole pass must take well under one cycle's insertions, or the heap goal creeps.
+/// Each new entry pays for a look at this many live ones, or for the removal of eight times as many
+/// dead ones. A dead entry counts as live memory until it is purged, so a whole pass must take well
+/// under one cycle's insertions, or the heap goal creeps.
 const LOOKS_PER_ENTRY: u64 = 4;
+const REMOVALS_PER_LOOK: u64 = 8;
 
 trait Mortal {
     fn has_died(self) -> bool;
@@ -89,16 +91,18 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc> + Mortal> Purged<'gc, K, V> {
         self.purge_among(cx, self.raw.walk());
     }
 
-    /// Returns how many entries it looked at.
+    /// Returns what it cost, in looks.
     fn purge_among(&self, cx: &Mutator<'gc>, entries: Walk<'_, 'gc, K, V>) -> u64 {
-        let mut looks = 0;
+        let (mut live, mut dead) = (0, 0);
         for (entry, value) in entries {
-            looks += 1;
             if value.has_died() {
                 self.raw.remove_if(cx, entry, V::has_died);
+                dead += 1;
+            } else {
+                live += 1;
             }
         }
-        looks
+        live + dead / REMOVALS_PER_LOOK
     }
 }
 

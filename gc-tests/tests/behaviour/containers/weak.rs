@@ -67,41 +67,59 @@ fn a_set_refuses_an_object_that_it_could_never_find() {
     });
 }
 
-/// Adds 400,000 entries that die at once, and checks that the last half needs no more room.
-fn assert_flat(heap: &Heap, add: impl for<'gc> Fn(&Mutator<'gc>, u32) -> usize) {
+/// Adds entries that die at once: a backlog with the collector off, then 300,000 more. By the last
+/// third the backlog is gone, and the container holds about what the least heap has room for.
+fn assert_flat<C>(
+    percent: u32,
+    make: impl Fn(&Mutator<'_>) -> C,
+    add: impl Fn(&Mutator<'_>, &C, u32) -> usize,
+) {
+    let builder = Heap::builder().gogc(Gogc::Off).workers(0);
+    let heap = builder.min_heap(64 << 10).build();
+    let container = heap.enter(|cx| make(cx));
     let most_entries = |scopes: std::ops::Range<u32>| {
         let lengths = scopes.map(|scope| {
             let keys = scope * 100..scope * 100 + 100;
-            heap.enter(|cx| keys.map(|key| add(cx, key)).last())
+            heap.enter(|cx| keys.map(|key| add(cx, &container, key)).last())
         });
         lengths.flatten().max().unwrap()
     };
-    let (early, late) = (most_entries(0..2000), most_entries(2000..4000));
-    assert!(late < early * 5 / 4, "{early} entries grew to {late}");
+    assert_eq!(most_entries(0..400), 40_000);
+    heap.set_gogc(Gogc::Percent(percent));
+    let (early, late) = (most_entries(400..2400), most_entries(2400..3400));
+    assert!(
+        late < 20_000,
+        "GOGC={percent}: {early} entries, then {late}"
+    );
 }
 
 #[test]
 fn entries_that_die_for_ever_leave_memory_flat() {
-    for percent in [100, 400] {
-        let builder = || Heap::builder().gogc(Gogc::Percent(percent)).workers(0);
-        let heap = builder().min_heap(256 << 10).build();
-        let set = heap.enter(|cx| cx.root(cx.alloc(WeakSet::<u32>::new())));
-        assert_flat(&heap, |cx, n| {
-            set.get(cx).get_or_insert(cx, cx.alloc(n));
-            set.get(cx).len()
-        });
-        let heap = builder().min_heap(256 << 10).build();
-        let values = heap.enter(|cx| cx.root(cx.alloc(WeakValueMap::<u32, u32>::new())));
-        assert_flat(&heap, |cx, n| {
-            values.get(cx).insert(cx, n, cx.alloc(n));
-            values.get(cx).len()
-        });
-        let heap = builder().min_heap(256 << 10).build();
-        let keys = heap.enter(|cx| cx.root(cx.alloc(WeakKeyMap::<u32, u32>::new())));
-        assert_flat(&heap, |cx, n| {
-            keys.get(cx).insert(cx, cx.alloc(n), cx.alloc(n));
-            keys.get(cx).len()
-        });
+    for percent in [100, 800] {
+        assert_flat(
+            percent,
+            |cx| cx.root(cx.alloc(WeakSet::<u32>::new())),
+            |cx, set, n| {
+                set.get(cx).get_or_insert(cx, cx.alloc(n));
+                set.get(cx).len()
+            },
+        );
+        assert_flat(
+            percent,
+            |cx| cx.root(cx.alloc(WeakValueMap::<u32, u32>::new())),
+            |cx, values, n| {
+                values.get(cx).insert(cx, n, cx.alloc(n));
+                values.get(cx).len()
+            },
+        );
+        assert_flat(
+            percent,
+            |cx| cx.root(cx.alloc(WeakKeyMap::<u32, u32>::new())),
+            |cx, keys, n| {
+                keys.get(cx).insert(cx, cx.alloc(n), cx.alloc(n));
+                keys.get(cx).len()
+            },
+        );
     }
 }
 

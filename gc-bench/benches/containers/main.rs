@@ -1,4 +1,4 @@
-//! The containers beside std's behind a lock.
+//! The containers beside std's behind a lock. `docs/containers.md` has the figures.
 //!
 //! With no argument, or a filter, criterion times each operation. Two other arguments print tables:
 //! `stalls`, of the slowest single operations on very large containers, and `weak-cycles`, of what

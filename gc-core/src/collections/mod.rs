@@ -27,3 +27,8 @@ impl<'gc, T: Trace<'gc> + CellAlign + Copy + 'gc> CellValue<'gc> for T {}
 fn or_raise<T>(result: Result<T, AllocError>) -> T {
     result.unwrap_or_else(|error| panic!("{error}"))
 }
+
+/// Runs the manual's examples as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/containers.md")]
+struct Manual;

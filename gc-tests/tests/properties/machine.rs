@@ -87,10 +87,12 @@ impl Machine {
                 let first = first.as_ref().and_then(held);
                 hand.push(self.allocate(cx, *kind, *has_destructor, first));
             }
-            Op::Chain { len, tail } => {
+            Op::Chain { len, tail, holder } => {
                 let link = |next, _| Some(self.allocate(cx, Kind::Cells, false, next));
                 let head = (0..*len).fold(tail.as_ref().and_then(held), link);
+                let holder = holder.as_ref().and_then(held);
                 hand.extend(head);
+                self.write(cx, holder?, 0, head, hand);
             }
             Op::Read { from, slot } => _ = self.read(cx, held(from)?, *slot, hand),
             Op::Write { to, slot, target } => {

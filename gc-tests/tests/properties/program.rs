@@ -2,7 +2,7 @@
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::sample::{Index, select};
+use proptest::sample::{Index, select, subsequence};
 
 use super::machine::Machine;
 use super::node::{KINDS, Kind};
@@ -33,10 +33,11 @@ pub enum Op {
         has_destructor: bool,
         first: Option<Index>,
     },
-    /// A list long enough to fill spans, whose making publishes nothing.
+    /// A list long enough to fill spans, whose making publishes nothing. `holder` then takes it.
     Chain {
         len: usize,
         tail: Option<Index>,
+        holder: Option<Index>,
     },
     Read {
         from: Index,
@@ -70,30 +71,42 @@ fn nudge() -> impl Strategy<Value = Nudge> {
         .prop_map(|(steps, pointers)| Nudge { steps, pointers })
 }
 
-fn op() -> impl Strategy<Value = Op> {
+fn chain() -> impl Strategy<Value = Op> {
+    (1..400usize, any::<Option<Index>>(), any::<Option<Index>>())
+        .prop_map(|(len, tail, holder)| Op::Chain { len, tail, holder })
+}
+
+fn fetch() -> impl Strategy<Value = Op> {
+    (any::<Index>(), prop::bool::weighted(0.1))
+        .prop_map(|(root, unroot)| Op::Fetch { root, unroot })
+}
+
+fn op(kinds: Vec<Kind>) -> impl Strategy<Value = Op> {
     let (pick, maybe, slot) = (
         any::<Index>,
         || proptest::option::weighted(0.8, any::<Index>()),
         || 0..2usize,
     );
     prop_oneof![
-        6 => (select(&KINDS[..]), any::<bool>(), maybe())
+        6 => (select(kinds), any::<bool>(), maybe())
             .prop_map(|(kind, has_destructor, first)| Op::Allocate { kind, has_destructor, first }),
-        1 => (1..300usize, maybe()).prop_map(|(len, tail)| Op::Chain { len, tail }),
+        1 => chain(),
         6 => (pick(), slot()).prop_map(|(from, slot)| Op::Read { from, slot }),
         8 => (pick(), slot(), maybe()).prop_map(|(to, slot, target)| Op::Write { to, slot, target }),
         6 => (pick(), pick(), slot()).prop_map(|(from, to, slot)| Op::Move { from, to, slot }),
         3 => pick().prop_map(Op::Root),
         1 => pick().prop_map(Op::WeakRoot),
-        6 => (pick(), prop::bool::weighted(0.1)).prop_map(|(root, unroot)| Op::Fetch { root, unroot }),
+        6 => fetch(),
         1 => pick().prop_map(Op::AddCleanup),
         1 => nudge().prop_map(Op::Collector),
     ]
 }
 
-fn step() -> impl Strategy<Value = Step> {
+fn step(kinds: Vec<Kind>) -> impl Strategy<Value = Step> {
     prop_oneof![
-        16 => vec(op(), 0..24).prop_map(Step::Scope),
+        16 => vec(op(kinds), 0..24).prop_map(Step::Scope),
+        // A scope that publishes once or never, so that rewinding has a choice to make.
+        4 => (fetch(), chain()).prop_map(|(fetch, chain)| Step::Scope(vec![fetch, chain])),
         3 => any::<Index>().prop_map(Step::DropRoot),
         1 => any::<Index>().prop_map(Step::CloneRoot),
         16 => nudge().prop_map(Step::Collector),
@@ -101,12 +114,18 @@ fn step() -> impl Strategy<Value = Step> {
     ]
 }
 
+/// Most programs keep to a kind or two, so that each kind meets the collector at every stage.
+fn program() -> impl Strategy<Value = Vec<Step>> {
+    prop_oneof![3 => subsequence(&KINDS[..], 1..=2), 1 => Just(KINDS.to_vec())]
+        .prop_flat_map(|kinds| vec(step(kinds), 0..80))
+}
+
 proptest! {
     #![proptest_config(super::seeded())]
 
     #[test]
     fn exactly_the_reachable_survives_any_program(
-        program in vec(step(), 0..80),
+        program in program(),
         rewinds in prop::bool::weighted(0.8),
         // With the smallest, allocation drives cycles too.
         min_heap in select(&[16 << 10, 4 << 20][..]),

@@ -20,8 +20,10 @@ struct Attachment(Arc<Local>);
 
 impl Drop for Attachment {
     fn drop(&mut self) {
+        // A failed model drops its threads' storage where loom can no longer be used.
+        let model_failed = cfg!(loom) && std::thread::panicking();
         // `process::exit` gets here inside a scope, whose pointers other threads may still read.
-        if !self.0.open.get() {
+        if !self.0.open.get() && !model_failed {
             self.0.detach();
         }
     }
@@ -96,7 +98,8 @@ impl Shared {
                 local.clone()
             }
             None => {
-                let local = Arc::new(Local::new(self, self.ledger.lock().next_thread_number()));
+                let number = self.ledger.lock().next_thread_number();
+                let local = Arc::new(Local::new(self, number));
                 locals.push(local.clone());
                 local
             }

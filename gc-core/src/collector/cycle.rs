@@ -180,7 +180,9 @@ impl Shared {
     }
 
     fn close_if_dry(&self, driver: &mut Driver, state: State) -> bool {
-        let looks_dry = self.grey.tally.markers.get() == 0 && self.grey.queue.is_empty();
+        // The count may be stale, which loom cannot see, so the models must hold without it.
+        let no_markers = cfg!(loom) || self.grey.tally.markers.get() == 0;
+        let looks_dry = no_markers && self.grey.queue.is_empty();
         let began =
             looks_dry && self.is_settled(state) && self.begin_close_round(&mut driver.closing);
         if began && driver.heap_at_close.is_none() {

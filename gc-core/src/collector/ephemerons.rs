@@ -40,8 +40,10 @@ impl Shared {
         let release = |value, marker: &mut Marker| {
             if !is_marked(value) {
                 marker.tracer.visit(value);
-                marker.touched = true;
             }
+            // Even a marked value spoils the round. A scope of this round can read it through the
+            // pair while it is white, and may have shaded it, but spoils nothing until it ends.
+            marker.touched = true;
         };
         let mut work = 0;
         while work < budget {
@@ -73,9 +75,11 @@ impl Shared {
                 }
             } else {
                 let mut on_mark = |object, tracer: &mut Tracer| {
-                    tracer
-                        .edges
-                        .extend(pass.values_by_key.remove(&object).into_iter().flatten())
+                    // `remove` hashes its key even if the map is empty.
+                    if !pass.values_by_key.is_empty() {
+                        let values = pass.values_by_key.remove(&object);
+                        tracer.edges.extend(values.into_iter().flatten());
+                    }
                 };
                 let marked = if marker.touched {
                     self.mark_with(marker, epoch, budget, false, &mut on_mark)

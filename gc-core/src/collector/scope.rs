@@ -13,7 +13,7 @@ use crate::stats::ActivityKind;
 use crate::sync::{Relaxed, sized};
 
 /// Work that a scope does on its own grey objects as it ends, since handing them over costs more.
-const EXIT_WORK: usize = sized(128, 0);
+const EXIT_WORK: usize = sized(128, 1);
 /// A thread held at the gate for this long reopens it: the driver may have lost its core.
 const GATE_PATIENCE: Duration = Duration::from_micros(40);
 

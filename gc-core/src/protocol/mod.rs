@@ -6,7 +6,9 @@
 //!
 //! 1. Storing a pointer in a cell or a new root first shades it. Stores release and loads acquire.
 //! 2. Nothing is scanned, or allocated black, until every open scope has its barrier on.
-//! 3. A black allocation shades the pointers that it is born with.
+//! 3. The pointers that a black object is born with are shaded before another scope can reach it:
+//!    before its own next runs a barrier, unlocks a mutex that it wrote, or is shared, and at once
+//!    if it is shared already. Those left as the scope ends are dropped, since only garbage has them.
 //! 4. Every marker is in a scope, or is the driver. One that has held a grey object hands over what
 //!    it has left, then spoils the round, then reports itself outside.
 //! 5. To start a Close round: clear the spoiled bit, see the queue empty, then advance, keeping the
@@ -17,7 +19,7 @@
 //!    Either way one compare-and-swap ends it, and a thread held for too long reopens the gate.
 //! 7. Weak pointers are cleared before the sweep. During a cycle, upgrading a white target first
 //!    spoils the round, by a compare-and-swap that fails after termination, and then shades it. A
-//!    round is clean only if no marked key has a white value.
+//!    round is clean only if every marked key's value was marked in an earlier one.
 //! 8. A root enters a slot only under the barrier. Its clones share the slot.
 //! 9. A mutex's contents are written with no barrier. Its writer stamps it with the older of its
 //!    stamp and the scope's round. Whoever locks it from a newer round traces it, spoils the round
@@ -28,7 +30,8 @@
 //!     mark, and the sweep is over before the next cycle starts.
 //! 11. At a refill a scope may take up any newer round short of Close.
 //! 12. Inside a scope nothing waits for a cycle without bound, and no destructor runs.
-//! 13. White spans that a thread filled while it published nothing are freed once its scope ends.
+//! 13. White spans that a thread filled while it published nothing are freed once its scope ends:
+//!     at a later refill, or as its last act, after it has released its forgotten guards.
 //! 14. A shared scope may be newer than its parent, whose white pointers it can hold. If so it
 //!     spoils the round as it ends, which is before the parent does.
 

@@ -1,7 +1,8 @@
 //! Every atomic, lock and wait of the protocol: the real ones, or loom's.
 //!
 //! Figures that only steer the pacer or feed statistics use [`Gauge`] and [`PlainMutex`], which
-//! loom does not see. Nothing is safe because of them.
+//! loom does not see. Nothing is safe because of them. Do not hold a `PlainMutex` while using
+//! anything that loom does see.
 
 #[cfg(loom)]
 mod model;
@@ -18,7 +19,6 @@ mod wide;
 
 #[cfg(loom)]
 pub(crate) use model::*;
-pub(crate) use parking_lot::Mutex as PlainMutex;
 #[cfg(not(loom))]
 pub(crate) use real::*;
 pub(crate) use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};

@@ -37,6 +37,22 @@ impl<T> Mutex<T> {
     }
 }
 
+/// A real lock. If loom switched threads while one was held, the whole model would hang on it.
+#[derive(Default)]
+pub(crate) struct PlainMutex<T>(parking_lot::Mutex<T>);
+
+impl<T> PlainMutex<T> {
+    pub const fn new(value: T) -> Self {
+        Self(parking_lot::Mutex::new(value))
+    }
+
+    pub fn lock(&self) -> parking_lot::MutexGuard<'_, T> {
+        self.0
+            .try_lock_for(Duration::from_secs(30))
+            .expect("a `PlainMutex` is not held across an operation that loom sees")
+    }
+}
+
 /// An `UnsafeCell` that passes between threads. loom checks that each use happens after the last.
 pub(crate) struct HandedCell<T>(loom::cell::UnsafeCell<T>);
 

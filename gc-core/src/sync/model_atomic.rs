@@ -2,27 +2,55 @@
 //!
 //! loom tries a write before an earlier access only if that was the atomic's *last* access. So a
 //! thread that loads and then writes, as `fetch_update` does, hides every other thread's load behind
-//! its own, and those loads never see the write. Here loads conflict with each other too.
+//! its own, and those loads never see the write. Here a write conflicts with each thread's last load.
 
-use std::ops::Deref;
+use std::cell::RefCell;
 use std::sync::atomic::Ordering;
 
 use loom::sync::Notify;
+use loom::thread::ThreadId;
 
-/// Has loom reorder the load just made with other threads' loads of the same atomic.
-fn conflict(loads: &Notify) {
+loom::thread_local!(static THIS_THREAD: ThreadId = loom::thread::current().id());
+
+/// For each thread that has loaded an atomic, an object that its loads and all writes touch.
+#[derive(Default)]
+struct Readers(RefCell<Vec<(Option<ThreadId>, Notify)>>);
+
+// SAFETY: loom runs one thread at a time, and does not switch during a borrow.
+unsafe impl Sync for Readers {}
+impl std::panic::RefUnwindSafe for Readers {}
+
+impl Readers {
+    fn loaded(&self) {
+        let this = THIS_THREAD.try_with(|id| *id).ok();
+        let mut readers = self.0.borrow_mut();
+        let known = readers.iter().position(|(id, _)| *id == this);
+        let index = known.unwrap_or_else(|| {
+            readers.push((this, Notify::new()));
+            readers.len() - 1
+        });
+        touch(&readers[index].1);
+    }
+
+    fn written(&self) {
+        self.0.borrow().iter().for_each(|(_, loads)| touch(loads));
+    }
+}
+
+/// Has loom reorder the access just made with the last one to touch `loads`.
+fn touch(loads: &Notify) {
     // No one waits, so this orders nothing. Unexplored, it adds no point of preemption either: loom
-    // goes back to the nearest explored point, which is just before the load.
+    // goes back to the nearest explored point, which is just before the access.
     loom::stop_exploring();
     loads.notify();
     loom::explore();
 }
 
-macro_rules! atomics {
-    ($($name:ident($value:ty)),*) => {$(
+macro_rules! atomic {
+    ($name:ident($value:ty): $($change:ident),*) => {
         pub(crate) struct $name {
             atomic: loom::sync::atomic::$name,
-            loads: Notify,
+            readers: Readers,
         }
 
         #[allow(dead_code, reason = "not every width uses every method")]
@@ -31,15 +59,52 @@ macro_rules! atomics {
             pub fn new(value: $value) -> Self {
                 Self {
                     atomic: loom::sync::atomic::$name::new(value),
-                    loads: Notify::new(),
+                    readers: Readers::default(),
                 }
             }
 
             #[track_caller]
             pub fn load(&self, order: Ordering) -> $value {
                 let value = self.atomic.load(order);
-                conflict(&self.loads);
+                self.readers.loaded();
                 value
+            }
+
+            /// # Safety
+            ///
+            /// No write races with it, which loom checks.
+            #[track_caller]
+            pub unsafe fn unsync_load(&self) -> $value {
+                // SAFETY: the caller's promise.
+                unsafe { self.atomic.unsync_load() }
+            }
+
+            #[track_caller]
+            pub fn store(&self, value: $value, order: Ordering) {
+                self.atomic.store(value, order);
+                self.readers.written();
+            }
+
+            $(
+                #[track_caller]
+                pub fn $change(&self, operand: $value, order: Ordering) -> $value {
+                    let old = self.atomic.$change(operand, order);
+                    self.readers.written();
+                    old
+                }
+            )*
+
+            #[track_caller]
+            pub fn compare_exchange(
+                &self,
+                old: $value,
+                new: $value,
+                success: Ordering,
+                failure: Ordering,
+            ) -> Result<$value, $value> {
+                let result = self.atomic.compare_exchange(old, new, success, failure);
+                self.readers.written();
+                result
             }
 
             #[track_caller]
@@ -58,19 +123,10 @@ macro_rules! atomics {
                 }
             }
         }
-
-        impl Deref for $name {
-            type Target = loom::sync::atomic::$name;
-
-            fn deref(&self) -> &Self::Target {
-                &self.atomic
-            }
-        }
-    )*};
+    };
 }
-atomics!(
-    AtomicBool(bool),
-    AtomicU8(u8),
-    AtomicU64(u64),
-    AtomicUsize(usize)
-);
+
+atomic!(AtomicBool(bool): swap, fetch_and, fetch_or);
+atomic!(AtomicU8(u8): swap, fetch_and, fetch_or, fetch_add, fetch_sub, fetch_min, fetch_max);
+atomic!(AtomicU64(u64): swap, fetch_and, fetch_or, fetch_add, fetch_sub, fetch_min, fetch_max);
+atomic!(AtomicUsize(usize): swap, fetch_and, fetch_or, fetch_add, fetch_sub, fetch_min, fetch_max);

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 pub(crate) use crossbeam_queue::SegQueue as Queue;
 use crossbeam_utils::Backoff;
-pub(crate) use parking_lot::Mutex;
 use parking_lot::lock_api::RawMutex as _;
+pub(crate) use parking_lot::{Mutex, Mutex as PlainMutex};
 pub(crate) type HandedCell<T> = std::cell::UnsafeCell<T>;
 pub(crate) use std::hint::spin_loop;
 pub(crate) use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize, fence};

@@ -5,7 +5,25 @@
 //! ```
 #![cfg(loom)]
 
+mod allocation;
 mod barrier;
+mod ephemerons;
+mod gate;
+mod markers;
+mod mutexes;
+mod newborns;
 mod node;
+mod refill;
+mod rewinding;
+mod roots;
+mod scopes;
 mod search;
+mod set_aside;
+mod sharing;
+mod stack;
+mod sweeping;
+mod teardown;
+mod termination;
+mod users;
+mod weak;
 mod world;

@@ -1,0 +1,49 @@
+//! Entering a scope against each change of phase (rules 2 and 5, and both fences).
+
+use gc_core::{Mutator, Phase};
+
+use crate::node::spell;
+use crate::search::{assert_reached, explore, reach};
+use crate::world::{World, take};
+
+/// Notes the phase that a scope acts on, which only its `Debug` form tells.
+pub fn reach_phase_of(cx: &Mutator<'_>) {
+    let view = format!("{cx:?}");
+    let phase = PHASES.into_iter().find(|phase| view.contains(phase));
+    reach(phase.expect("a mutator shows its phase"));
+}
+
+pub const PHASES: [&str; 4] = ["Off", "Prepare", "Mark", "Close"];
+
+#[test]
+fn object_held_only_by_a_scope_survives_whenever_it_entered() {
+    explore(2, || {
+        let world = World::new(["xy", ""]);
+        world.start(Phase::Off);
+        world.race(|| {
+            world.enter(|cx, cells| {
+                reach_phase_of(cx);
+                let held = take(cx, &cells[0]);
+                assert_eq!(spell(held), "xy");
+            });
+        });
+        world.tear_down();
+    });
+    assert_reached(&PHASES);
+}
+
+#[test]
+fn scope_that_follows_another_on_the_fast_path_is_waited_for() {
+    for phase in [Phase::Prepare, Phase::Mark] {
+        explore(2, move || {
+            let world = World::new(["xy", ""]);
+            world.start(phase);
+            world.enter(|_, _| ());
+            world.race(|| {
+                world.enter(|_, cells| assert_eq!(spell(cells[0].get()), "xy"));
+                world.enter(|cx, cells| assert_eq!(spell(take(cx, &cells[0])), "xy"));
+            });
+            world.tear_down();
+        });
+    }
+}

@@ -1,0 +1,123 @@
+//! Sweeping against refills and against the next cycle (rule 10).
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use gc_core::{Gc, Phase, Rootable, Trace, Tracer};
+
+use crate::node::{Link, chain, node, survivors};
+use crate::search::{both, explore, script};
+use crate::world::{World, pace, take};
+
+/// Two spans of nodes, each part garbage.
+fn ragged_world() -> World {
+    let world = World::new(["ab", ""]);
+    world.enter(|cx, cells| {
+        chain(cx, "yz");
+        cells[1].set(cx, chain(cx, "c"));
+    });
+    world.start(Phase::Close);
+    world
+}
+
+#[test]
+fn objects_allocated_during_the_sweep_are_not_swept() {
+    explore(2, || {
+        let world = ragged_world();
+        world.step_to(Phase::Off);
+        world.race(|| {
+            world.enter(|cx, cells| {
+                let new = node(cx, 'n', cells[1].get());
+                cells[1].set(cx, Some(node(cx, 'm', Some(new))));
+            });
+        });
+        assert_eq!(world.lists(), ["ab", "mnc"]);
+        assert_eq!(survivors(), "abcmn");
+        world.tear_down();
+    });
+}
+
+#[test]
+fn idle_cursors_are_taken_back_only_from_a_thread_that_is_outside() {
+    explore(3, || {
+        let world = ragged_world();
+        // This leaves a black cursor, and the next scope on the fast path.
+        world.enter(|cx, cells| cells[1].set(cx, Some(node(cx, 'n', cells[1].get()))));
+        world.race(|| {
+            world.enter(|cx, cells| cells[1].set(cx, Some(node(cx, 'm', cells[1].get()))));
+        });
+        assert_eq!(world.lists(), ["ab", "mnc"]);
+        assert_eq!(survivors(), "abcmn");
+        world.tear_down();
+    });
+}
+
+#[test]
+fn next_cycle_waits_for_the_sweep() {
+    explore(2, || {
+        let world = ragged_world();
+        world.step_to(Phase::Off);
+        world.heap.request_collection();
+        let sweep = || while world.heap.phase() == Phase::Off && world.heap.step_once(64) {};
+        both(sweep, || {
+            world.enter(|cx, cells| {
+                pace(cx);
+                cells[0].set(cx, cells[1].swap(cx, cells[0].get()));
+            });
+        });
+        world.end_race();
+        assert_eq!(world.lists(), ["c", "ab"]);
+        world.tear_down();
+    });
+}
+
+#[test]
+fn reused_slot_is_scanned_though_its_old_epoch_recurs() {
+    // Under loom there are three epochs.
+    for idle_cycles in 1..=3 {
+        script(move || {
+            let world = World::new(["xy", "z"]);
+            world.heap.collect();
+            let old = world.enter(|cx, cells| take(cx, &cells[1]).map(Gc::addr));
+            (0..idle_cycles).for_each(|_| world.heap.collect());
+            world.enter(|cx, cells| {
+                let new = node(cx, 'n', take(cx, &cells[0]));
+                assert_eq!(Some(Gc::addr(new)), old, "the slot is reused");
+                cells[0].set(cx, Some(new));
+            });
+            world.heap.collect();
+            assert_eq!(world.lists(), ["nxy", ""]);
+        });
+    }
+}
+
+/// Its first scan panics before it has reported its list.
+struct Faulty<'gc>(AtomicBool, Link<'gc>);
+
+// SAFETY: it reports its one pointer, or panics.
+unsafe impl<'gc> Trace<'gc> for Faulty<'gc> {
+    fn trace(&self, tracer: &mut Tracer) {
+        if self.0.swap(false, Relaxed) {
+            // With a message, the panic would fail the model.
+            std::panic::resume_unwind(Box::new(()));
+        }
+        self.1.trace(tracer);
+    }
+}
+
+// SAFETY: only the brand changes.
+unsafe impl Rootable for Faulty<'_> {
+    type Of<'a> = Faulty<'a>;
+}
+
+#[test]
+fn nothing_is_swept_after_a_trace_panics() {
+    explore(2, || {
+        let world = World::new(["", ""]);
+        let faulty = world.enter(|cx, _| cx.root(cx.alloc(Faulty(true.into(), chain(cx, "xy")))));
+        world.start(Phase::Mark);
+        world.race(|| faulty.with(|cx, faulty| _ = take(cx, &faulty.1.unwrap().next)));
+        assert_eq!(survivors(), "xy");
+        world.heap.collect();
+        assert_eq!(survivors(), "x");
+    });
+}

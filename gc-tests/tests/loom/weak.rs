@@ -1,0 +1,84 @@
+//! Weak pointers against the end of the cycle (rules 6 and 7).
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use gc_core::{Phase, WeakRoot};
+
+use crate::node::{Node, chain, spell, survivors};
+use crate::search::{assert_reached, either_first, explore, reach, script};
+use crate::world::{World, take};
+
+fn weak_list(world: &World, names: &str) -> WeakRoot<Node<'static>> {
+    world.enter(|cx, _| cx.weak_root(chain(cx, names).unwrap()))
+}
+
+#[test]
+fn upgrade_against_termination_gives_a_whole_object_or_none_for_ever() {
+    explore(2, || {
+        let world = World::new(["", ""]);
+        let weak = weak_list(&world, "xy");
+        world.start(Phase::Close);
+        let mut seen = String::new();
+        world.race(|| seen = world.enter(|cx, _| spell(weak.upgrade(cx))));
+        let later = world.enter(|cx, _| spell(weak.upgrade(cx)));
+        assert!(seen.is_empty() || seen == "xy", "{seen}");
+        assert_eq!(later, seen);
+        assert_eq!(survivors(), seen);
+        reach(if seen.is_empty() { "dead" } else { "revived" });
+        world.tear_down();
+    });
+    assert_reached(&["dead", "revived"]);
+}
+
+#[test]
+fn two_upgrades_of_one_white_target_both_keep_it_whole() {
+    explore(1, || {
+        let world = World::new(["", ""]);
+        let weak = weak_list(&world, "xy");
+        world.start(Phase::Close);
+        let upgrade = || {
+            let seen = world.enter(|cx, _| spell(weak.upgrade(cx)));
+            assert!(seen.is_empty() || seen == "xy", "{seen}");
+        };
+        let upgrade_and_collect = || {
+            upgrade();
+            world.step_until_held_up();
+        };
+        either_first(upgrade_and_collect, upgrade);
+        world.end_race();
+        upgrade();
+        world.tear_down();
+    });
+}
+
+#[test]
+fn weak_pointer_made_during_a_cycle_never_dangles() {
+    explore(1, || {
+        let world = World::new(["xy", ""]);
+        world.start(Phase::Prepare);
+        let mut weak = None;
+        world.race(|| {
+            weak = world.enter(|cx, cells| take(cx, &cells[0]).map(|list| cx.weak_root(list)));
+        });
+        let upgrade = || world.enter(|cx, _| spell(weak.as_ref().unwrap().upgrade(cx)));
+        assert_eq!(upgrade(), survivors());
+        world.heap.collect();
+        assert_eq!([upgrade(), survivors()], ["", ""]);
+    });
+}
+
+#[test]
+fn busy_weak_cache_does_not_starve_the_cycle() {
+    script(|| {
+        let world = World::new(["", ""]);
+        let cache: Vec<_> = ('a'..='z')
+            .map(|name| weak_list(&world, &name.to_string()))
+            .collect();
+        let next = AtomicUsize::new(0);
+        let scopes = world.scopes_until_a_busy_cycle_ends(|cx| {
+            let entry = cache.get(next.fetch_add(1, Relaxed));
+            spell(entry.and_then(|entry| entry.upgrade(cx)));
+        });
+        assert!(scopes > 2, "the upgrades spoiled no round");
+    });
+}

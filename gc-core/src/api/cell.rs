@@ -54,7 +54,8 @@ impl<T: CellAlign + Copy> GcCell<T> {
     where
         T: Trace<'gc>,
     {
-        self.update(cx, |_| value)
+        cx.barrier(value);
+        self.value.swap(value)
     }
 
     /// Replaces the value with what `change` makes of it, atomically, and returns the old one.

@@ -199,6 +199,10 @@ impl<T: Copy> AtomicValue<T> {
         self.current.store(self.record(value), Release);
     }
 
+    pub fn swap(&self, new: T) -> T {
+        self.try_update(|_| Some(new)).unwrap_or_else(|old| old)
+    }
+
     pub fn try_update(&self, mut change: impl FnMut(T) -> Option<T>) -> Result<T, T> {
         self.current
             .fetch_update(AcqRel, Acquire, |old| {

@@ -5,6 +5,7 @@
 
 use std::cell::UnsafeCell;
 use std::mem::{MaybeUninit, transmute_copy};
+use std::slice::from_raw_parts;
 
 use atomic_maybe_uninit::AtomicMaybeUninit;
 use crossbeam_utils::CachePadded;
@@ -129,6 +130,15 @@ impl<T: Copy> AtomicValue<T> {
         by_unit!(self, U => unsafe { tsan::releasing(self.0.get()); U::store(self.0.get().cast(), transmute_copy(&new)) }, self.locked(|value| *value = new))
     }
 
+    #[inline]
+    pub fn swap(&self, new: T) -> T {
+        if self.is_lock_free() {
+            self.try_update(|_| Some(new)).unwrap_or_else(|old| old)
+        } else {
+            self.locked(|value| std::mem::replace(value, new))
+        }
+    }
+
     /// Replaces the value with what `change` makes of it, unless that is `None`. Returns the old one.
     #[inline]
     pub fn try_update(&self, change: impl FnMut(T) -> Option<T>) -> Result<T, T> {
@@ -162,30 +172,21 @@ impl<T: Copy> AtomicValue<T> {
     /// `change` may use other cells on the same stripe, so it runs with the lock released.
     fn update_locked(&self, mut change: impl FnMut(T) -> Option<T>) -> Result<T, T> {
         loop {
-            let mut before = Vec::new();
+            let mut copy = MaybeUninit::<T>::uninit();
             let old = self.locked(|value| {
-                before.extend(Self::bytes(value));
+                let bytes = frozen(value);
+                // SAFETY: the copy is a local of the same size.
+                unsafe { (copy.as_mut_ptr().cast::<u8>()).copy_from(bytes.as_ptr(), bytes.len()) };
                 *value
             });
+            // SAFETY: every byte was just written.
+            let before = unsafe { from_raw_parts(copy.as_ptr().cast::<u8>(), size_of::<T>()) };
             let new = change(old).ok_or(old)?;
-            if self.locked(|value| {
-                Self::bytes(value)
-                    .eq(before)
-                    .then(|| *value = new)
-                    .is_some()
-            }) {
+            let stored = self.locked(|value| (frozen(value) == before).then(|| *value = new));
+            if stored.is_some() {
                 return Ok(old);
             }
         }
-    }
-
-    /// The bytes that memory holds for a value, with whatever lies in its padding.
-    fn bytes(value: &mut T) -> impl Iterator<Item = u8> + use<T> {
-        let start = std::ptr::from_mut(value).cast::<MaybeUninit<u8>>();
-        (0..size_of::<T>()).map(move |offset| {
-            // SAFETY: the byte is inside the value, which the caller has locked while it iterates.
-            freeze(unsafe { start.add(offset).read_volatile() })
-        })
     }
 
     #[inline(never)]
@@ -196,14 +197,13 @@ impl<T: Copy> AtomicValue<T> {
     }
 }
 
-/// Whatever a register holds for a byte that may be padding.
-fn freeze(byte: MaybeUninit<u8>) -> u8 {
-    let mut word = MaybeUninit::<usize>::zeroed();
-    let frozen: usize;
-    // SAFETY: the byte lands inside the word, and the empty assembly only hands back its register.
+/// The bytes that memory holds for a value, with whatever lies in its padding.
+#[inline]
+fn frozen<T>(value: &mut T) -> &[u8] {
+    let start = std::ptr::from_mut(value).cast::<u8>();
+    // SAFETY: the empty assembly stands for code that gives each uninitialised byte some value.
     unsafe {
-        word.as_mut_ptr().cast::<MaybeUninit<u8>>().write(byte);
-        std::arch::asm!("/* {0} */", inout(reg) word => frozen, options(nomem, nostack, preserves_flags));
+        std::arch::asm!("/* {0} */", in(reg) start, options(nostack, preserves_flags));
+        from_raw_parts(start, size_of::<T>())
     }
-    frozen.to_ne_bytes()[0]
 }

@@ -26,7 +26,7 @@ fn assert_survives_this_cycle_and_the_next(world: World) {
 #[test]
 fn object_born_in_any_phase_keeps_the_pointers_it_is_born_with() {
     // This thread has published before, so it allocates black in Mark.
-    explore(1, || {
+    explore(2, || {
         let world = World::new(["xy", ""]);
         world.start(Phase::Off);
         world.race(|| prepend(&world));

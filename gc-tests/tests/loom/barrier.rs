@@ -3,7 +3,7 @@
 use gc_core::Phase;
 
 use crate::node::{chain, node, spell, survivors};
-use crate::search::{assert_reached, both, explore, reach};
+use crate::search::{assert_reached, both, either_first, explore, reach};
 use crate::world::{World, take};
 
 #[test]
@@ -27,7 +27,8 @@ fn pointer_moved_by_a_thread_that_is_new_to_the_heap_survives() {
         let world = World::new(["xy", ""]);
         world.start(Phase::Off);
         let mutate = || world.enter(|cx, cells| cells[1].set(cx, take(cx, &cells[0])));
-        both(mutate, || world.step_until_held_up());
+        // These steps end with the second cell scanned, and the first not.
+        either_first(mutate, || (0..3).for_each(|_| _ = world.heap.step_once(2)));
         world.end_race();
         assert_eq!(world.lists(), ["", "xy"]);
         world.tear_down();
@@ -36,7 +37,7 @@ fn pointer_moved_by_a_thread_that_is_new_to_the_heap_survives() {
 
 #[test]
 fn two_mutators_racing_on_one_cell_lose_nothing() {
-    explore(1, || {
+    explore(2, || {
         let world = World::new(["ab", "xy"]);
         let target = world.enter(|cx, _| cx.root(node(cx, 't', None)));
         world.start(Phase::Mark);

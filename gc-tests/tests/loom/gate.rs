@@ -9,7 +9,7 @@ use crate::world::{World, take};
 
 #[test]
 fn thread_that_arrives_during_the_pause_keeps_what_it_takes() {
-    explore(1, || {
+    explore(2, || {
         let world = World::new(["xyz", ""]);
         let arrive = || {
             world.enter(|cx, cells| {

@@ -1,6 +1,7 @@
 //! Pointers that enter and leave a `GcMutex` with no barrier (rule 9).
 
 use gc_core::{GcMutex, Phase, Stash};
+use loom::thread::yield_now;
 
 use crate::node::{Link, chain, spell};
 use crate::search::{assert_reached, explore, reach, script};
@@ -42,17 +43,24 @@ fn mutex_that_the_marker_finds_locked_is_scanned_later() {
 
 #[test]
 fn newer_scope_traces_what_an_older_one_left_in_a_mutex() {
-    explore(2, || {
+    explore(1, || {
         let world = World::new(["xyz", ""]);
         let mutex = locked(&world, "");
         let newer = || {
             world.enter(|cx, _| {
                 let held = mutex.get(cx).lock(cx).take();
                 reach(held.map_or("wrote first", |_| "wrote second"));
+                yield_now();
                 spell(held);
             });
         };
-        world.race_in_close(|cx, _, held| *mutex.get(cx).lock(cx) = held, newer);
+        world.race_in_close(
+            |cx, _, held| {
+                *mutex.get(cx).lock(cx) = held;
+                yield_now();
+            },
+            newer,
+        );
         contents(&world, &mutex);
         world.tear_down();
     });
@@ -61,7 +69,7 @@ fn newer_scope_traces_what_an_older_one_left_in_a_mutex() {
 
 #[test]
 fn forgotten_guard_is_stamped_and_released_with_its_scope() {
-    explore(1, || {
+    explore(2, || {
         let world = World::new(["xy", ""]);
         let mutex = locked(&world, "");
         world.start(Phase::Mark);
@@ -88,5 +96,19 @@ fn hot_mutex_does_not_starve_the_cycle() {
         world.scopes_until_a_busy_cycle_ends(|cx| _ = &mut *mutex.get(cx).lock(cx));
         world.finish_cycle();
         assert_eq!(contents(&world, &mutex), "xy");
+    });
+}
+
+#[test]
+fn long_list_behind_a_stamped_mutex_is_handed_to_other_markers() {
+    // More than the driver follows in one step.
+    const LONG: &str = "abcdefghijklmnopqrs";
+    explore(1, || {
+        let world = World::new([LONG, ""]);
+        let mutex = locked(&world, "");
+        let arrive = || world.enter(|_, _| ());
+        world.race_in_close(|cx, _, held| *mutex.get(cx).lock(cx) = held, arrive);
+        assert_eq!(contents(&world, &mutex), LONG);
+        world.tear_down();
     });
 }

@@ -46,18 +46,18 @@ fn every_way_out_of_a_scope_stops_the_rewind() {
             (cell, cx.stash(GcMutex::new(cx, None::<Gc<u64>>)))
         });
         churn(&world);
-        let root = world.enter(|cx, _| cx.root(litter(cx, KEPT)));
+        let root = world.enter(|cx, _| cx.root(litter(cx, 1)));
         churn(&world);
-        cell.with(|cx, cell| cell.set(cx, Some(litter(cx, KEPT))));
+        cell.with(|cx, cell| cell.set(cx, Some(litter(cx, 2))));
         churn(&world);
-        world.enter(|cx, _| *mutex.get(cx).lock(cx) = Some(litter(cx, KEPT)));
+        world.enter(|cx, _| *mutex.get(cx).lock(cx) = Some(litter(cx, 3)));
         churn(&world);
-        let weak = world.enter(|cx, _| cx.weak_root(litter(cx, KEPT)));
+        let weak = world.enter(|cx, _| cx.weak_root(litter(cx, 4)));
         churn(&world);
         world.enter(|cx, _| {
             let (locked, weak) = (*mutex.get(cx).lock(cx), weak.upgrade(cx));
             let kept = [Some(root.get(cx)), cell.get(cx).get(), locked, weak];
-            assert_eq!(kept.map(|kept| *kept.unwrap()), [KEPT; 4]);
+            assert_eq!(kept.map(|kept| *kept.unwrap()), [1, 2, 3, 4]);
         });
     });
 }

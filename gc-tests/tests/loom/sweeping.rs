@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use gc_core::{Gc, Phase, Rootable, Trace, Tracer};
 
 use crate::node::{Link, chain, node, survivors};
-use crate::search::{both, explore, script};
+use crate::scopes::reach_phase_of;
+use crate::search::{assert_reached, both, explore, script};
 use crate::world::{World, pace, take};
 
 /// Two spans of nodes, each part garbage.
@@ -26,29 +27,35 @@ fn objects_allocated_during_the_sweep_are_not_swept() {
         world.step_to(Phase::Off);
         world.race(|| {
             world.enter(|cx, cells| {
-                let new = node(cx, 'n', cells[1].get());
-                cells[1].set(cx, Some(node(cx, 'm', Some(new))));
+                // Enough to fill a span, which then goes back to the heap's lists.
+                let prepend = |next, name| Some(node(cx, name, next));
+                cells[1].set(cx, "ponm".chars().fold(cells[1].get(), prepend));
             });
         });
-        assert_eq!(world.lists(), ["ab", "mnc"]);
-        assert_eq!(survivors(), "abcmn");
+        assert_eq!(world.lists(), ["ab", "mnopc"]);
+        assert_eq!(survivors(), "abcmnop");
         world.tear_down();
     });
 }
 
 #[test]
 fn idle_cursors_are_taken_back_only_from_a_thread_that_is_outside() {
-    explore(3, || {
-        let world = ragged_world();
-        // This leaves a black cursor, and the next scope on the fast path.
-        world.enter(|cx, cells| cells[1].set(cx, Some(node(cx, 'n', cells[1].get()))));
+    explore(2, || {
+        let world = World::new(["ab", "c"]);
+        world.enter(|cx, _| _ = chain(cx, "yz"));
+        // Another thread gets the cycle this far, so that this one keeps its white cursors.
+        both(|| world.start(Phase::Close), || ());
         world.race(|| {
-            world.enter(|cx, cells| cells[1].set(cx, Some(node(cx, 'm', cells[1].get()))));
+            world.enter(|cx, cells| {
+                reach_phase_of(cx);
+                cells[1].set(cx, Some(node(cx, 'n', cells[1].get())));
+            });
         });
-        assert_eq!(world.lists(), ["ab", "mnc"]);
-        assert_eq!(survivors(), "abcmn");
+        assert_eq!(world.lists(), ["ab", "nc"]);
+        assert_eq!(survivors(), "abcn");
         world.tear_down();
     });
+    assert_reached(&["Close", "Off"]);
 }
 
 #[test]

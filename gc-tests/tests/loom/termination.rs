@@ -4,7 +4,7 @@ use gc_core::{Heap, Phase};
 use loom::thread::yield_now;
 
 use crate::node::spell;
-use crate::search::{assert_reached, explore, reach};
+use crate::search::{assert_reached, both, explore, reach, spawn_borrowing};
 use crate::world::{World, take};
 
 /// A world in Mark that notes how its cycle ended.
@@ -88,4 +88,29 @@ fn white_object_that_a_newer_scope_took_from_a_grey_one_survives() {
         world.tear_down();
     });
     assert_reached(&["taken"]);
+}
+
+#[test]
+fn work_handed_over_as_a_round_begins_is_not_lost() {
+    explore(1, || {
+        let world = World::new(["xyz", ""]);
+        world.start(Phase::Mark);
+        let mark_and_close = || (0..2).for_each(|_| _ = world.heap.step_once(64));
+        let mutate = || {
+            let collector = world.enter(|cx, cells| {
+                let held = take(cx, &cells[0]);
+                // SAFETY: it is joined below.
+                let collector = unsafe { spawn_borrowing(mark_and_close) };
+                yield_now();
+                cells[1].set(cx, held);
+                collector
+            });
+            collector.join().unwrap();
+        };
+        // This scope's end judges the round, where a step would first have looked for work.
+        world.enter(|_, _| both(mutate, || ()));
+        world.end_race();
+        assert_eq!(world.lists(), ["", "xyz"]);
+        world.tear_down();
+    });
 }

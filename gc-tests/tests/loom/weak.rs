@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use gc_core::{Phase, WeakRoot};
+use loom::thread::yield_now;
 
 use crate::node::{Node, chain, spell, survivors};
 use crate::search::{assert_reached, either_first, explore, reach, script};
@@ -58,7 +59,16 @@ fn weak_pointer_made_during_a_cycle_never_dangles() {
         world.start(Phase::Prepare);
         let mut weak = None;
         world.race(|| {
-            weak = world.enter(|cx, cells| take(cx, &cells[0]).map(|list| cx.weak_root(list)));
+            weak = world.enter(|cx, cells| {
+                let held = take(cx, &cells[0]);
+                yield_now();
+                held.map(|list| cx.weak_root(list))
+            });
+            world.enter(|cx, _| {
+                let held = weak.as_ref().unwrap().upgrade(cx);
+                yield_now();
+                spell(held);
+            });
         });
         let upgrade = || world.enter(|cx, _| spell(weak.as_ref().unwrap().upgrade(cx)));
         assert_eq!(upgrade(), survivors());

@@ -64,6 +64,9 @@
 //!
 //! Under `--cfg loom`, the whole API works inside `loom::model`.
 
+// Sizes shrink as far as 1 under loom.
+#![cfg_attr(loom, allow(clippy::modulo_one))]
+
 #[cfg(not(target_pointer_width = "64"))]
 compile_error!("gc-core needs a 64-bit target");
 

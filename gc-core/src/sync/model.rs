@@ -53,6 +53,14 @@ impl<T> PlainMutex<T> {
     }
 }
 
+impl<T> std::ops::Deref for PlainMutex<T> {
+    type Target = parking_lot::Mutex<T>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
 /// An `UnsafeCell` that passes between threads. loom checks that each use happens after the last.
 pub(crate) struct HandedCell<T>(loom::cell::UnsafeCell<T>);
 

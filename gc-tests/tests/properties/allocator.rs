@@ -151,3 +151,21 @@ proptest! {
         assert!(stats.live_bytes >= blocks.iter().map(|block| block.items.len() as u64).sum());
     }
 }
+
+#[test]
+#[cfg(gc_asan)]
+fn address_sanitizer_is_told_of_swept_and_rewound_slots() {
+    unsafe extern "C" {
+        safe fn __asan_address_is_poisoned(address: usize) -> i32;
+    }
+    let is_poisoned = |address| __asan_address_is_poisoned(address) != 0;
+    let heap = Heap::builder().workers(0).build();
+    let (kept, swept) = heap.enter(|cx| (cx.root(cx.alloc(1u64)), Gc::addr(cx.alloc(2u64))));
+    heap.collect();
+    assert_eq!([kept.addr(), swept].map(is_poisoned), [false, true]);
+
+    let rewound = heap.enter(|cx| Gc::addr(cx.alloc_slice_copy(&[3u64; 8192])) + 60_000);
+    assert!(!is_poisoned(rewound));
+    heap.enter(|cx| _ = cx.alloc(0u8));
+    assert!(is_poisoned(rewound));
+}

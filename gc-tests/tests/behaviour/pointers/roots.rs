@@ -55,6 +55,7 @@ fn check_forgotten_clones(count: u64) {
 }
 
 #[test]
+#[cfg_attr(gc_asan, ignore = "it leaks on purpose")]
 fn forgotten_roots_leak_their_object_until_the_heap_is_dropped() {
     check_forgotten_clones(1 << 16);
 }

@@ -1,6 +1,6 @@
 //! A thread's allocator: refills its cursors, and gives everything back when its colour changes.
 
-use super::cursor::Cursor;
+use super::cursor::{Cursor, PREFETCH_AHEAD};
 use super::rewind::Rewind;
 use super::usage::Bill;
 use super::{Cursors, Request, Space};
@@ -216,6 +216,7 @@ fn next_run(
     let span = cursor.span.as_mut()?;
     let most = span.index_of(span.object(0) + run_bytes).max(1);
     let run = span.take_run(most, colour.mark())?;
+    span.prefetch_next_run(PREFETCH_AHEAD);
     let size = span.slot_size;
     (cursor.next, cursor.limit) = (span.object(run.start), span.object(run.end));
     cursor.heat = (cursor.heat + (run.len() * size) as u32).min(16 * LARGEST_SPAN as u32);

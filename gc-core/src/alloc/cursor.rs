@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::iter::once;
 
 use super::Request;
-use crate::memory::{SpanRef, prefetch};
+use crate::memory::{SpanRef, prefetch_to_write};
 use crate::sync::sized;
 use crate::trace::Address;
 
@@ -16,7 +16,7 @@ const REACH: usize = sized(4, 2);
 const STEP: usize = 67;
 
 /// Free memory is seldom in the cache, and runs are often too short for the processor to foresee.
-const PREFETCH_AHEAD: usize = 512;
+pub(super) const PREFETCH_AHEAD: usize = 1024;
 
 /// The key of a place that holds no cursor.
 struct Vacant;
@@ -74,7 +74,7 @@ impl Cursor {
         let slot = self.next;
         (slot != self.limit).then(|| {
             self.next = slot + size;
-            prefetch(slot + PREFETCH_AHEAD);
+            prefetch_to_write(slot + PREFETCH_AHEAD);
             slot
         })
     }

@@ -15,7 +15,7 @@ mod span;
 
 pub(crate) use marks::Epoch;
 pub(crate) use pages::{Block, PageRequest, Pages, Refusal};
-pub(crate) use prefetch::prefetch;
+pub(crate) use prefetch::{prefetch, prefetch_to_write};
 pub(crate) use span::{Kind, Span, SpanRef};
 
 pub(crate) const PAGE_SHIFT: u32 = 13;

@@ -1,4 +1,4 @@
-//! A hint that memory is about to be used.
+//! Hints that memory is about to be used.
 
 use crate::trace::Address;
 
@@ -10,5 +10,16 @@ pub(crate) fn prefetch(#[allow(unused_variables)] address: Address) {
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address));
+    }
+}
+
+/// As [`prefetch`], and takes the line from other cores, such as a marker's that has read it.
+#[inline(always)]
+pub(crate) fn prefetch_to_write(#[allow(unused_variables)] address: Address) {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    // SAFETY: a prefetch never faults, and changes nothing that a program can see. The intrinsic
+    // would emit it only under a target feature that default builds lack.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nomem, nostack, preserves_flags));
     }
 }

@@ -320,6 +320,22 @@ impl SpanRef {
         flip_bits(bits, index..index + 1);
     }
 
+    /// Starts loading the next free run's marks, and up to this many of its bytes, if a gap comes first.
+    #[inline]
+    pub fn prefetch_next_run(&mut self, bytes: usize) {
+        let slots = self.slots;
+        let (held, bits) = self.state();
+        let gap = held.search_from;
+        let start = find_bit(bits, gap..slots, false);
+        if gap < start && start < slots {
+            let end = find_bit(bits, start..slots.min(start + 64), true);
+            super::prefetch_to_write(self.marks.address(start));
+            let first = self.object(start);
+            let lines = (first..self.object(end).min(first + bytes)).step_by(64);
+            lines.for_each(super::prefetch_to_write);
+        }
+    }
+
     /// Frees slots that hold no object.
     pub fn give_back(&mut self, slots: Range<usize>) {
         let (held, bits) = self.state();

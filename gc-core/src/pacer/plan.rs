@@ -1,5 +1,8 @@
 //! One cycle's targets, and the assists that keep to them.
 
+/// Marking that is this share of its work behind schedule is assisted as if there were no workers.
+const FULL_LAG: f64 = 1.0 / 16.0;
+
 /// Sizes are in bytes of heap, and work is in pointers followed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Plan {
@@ -37,13 +40,17 @@ impl Plan {
         let (done, expected) = (work_done as f64, self.expected_work as f64);
         // A worker takes a moment to wake, so the schedule starts a little late.
         let due = (elapsed - 0.1) / 0.9;
-        if due < 1.0 && (done >= expected * due && done < expected || due < 0.5 && done >= expected)
-        {
-            return 0.0;
-        }
+        let urgency = if due >= 1.0 {
+            1.0
+        } else if done < expected {
+            // In proportion to the lag, so that a thread steadily makes up what workers fall short by.
+            ((due - done / expected) / FULL_LAG).clamp(0.0, 1.0)
+        } else {
+            f64::from(due >= 0.5)
+        };
         // Once the estimate is spent the heap has grown, by an unknown amount.
         let work_left = (expected - done).max(done / 8.0).max(1024.0);
         let heap_left = (self.deadline.saturating_sub(heap) as f64).max(runway / 16.0);
-        work_left / heap_left
+        urgency * work_left / heap_left
     }
 }

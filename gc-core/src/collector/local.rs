@@ -64,6 +64,7 @@ pub(crate) struct Local {
     pub(super) attached: AtomicBool,
     /// When the thread last allocated a stride, in nanoseconds on the heap's clock.
     pub(super) last_paced: Gauge,
+    pub(super) is_worker: Gauge,
     pub(super) number: u32,
     pub(super) thread_name: PlainMutex<String>,
 }
@@ -112,6 +113,7 @@ impl Local {
             colour: Mutex::new(colour),
             attached: AtomicBool::new(true),
             last_paced: Gauge::default(),
+            is_worker: Gauge::default(),
             number,
             thread_name: PlainMutex::default(),
         }

@@ -142,11 +142,29 @@ impl Shared {
     }
 
     fn has_core_for(&self, index: usize) -> bool {
-        index < self.workers.dedicated || index + self.busy_mutators() < self.cores
+        if index < self.workers.dedicated {
+            return true;
+        }
+        // The first worker is exempt, since threads may sleep in their scopes and someone must mark.
+        if index > 0 {
+            self.note_open_scopes();
+        }
+        index + self.busy_mutators() < self.cores
+    }
+
+    /// Counts threads as busy that seldom allocate, but are found in a scope.
+    fn note_open_scopes(&self) {
+        let now = self.nanos();
+        for local in self.locals.lock().iter() {
+            if local.is_worker.get() == 0 && local.presence.round().is_some() {
+                local.last_paced.raise(now);
+            }
+        }
     }
 
     fn run_worker(&self, index: usize) {
         WORKER_INDEX.set(Some(index));
+        self.local().is_worker.set(1);
         let mut nap = FIRST_NAP;
         while !self.workers.is_stopping() {
             let crowded = !self.has_core_for(index);

@@ -55,14 +55,18 @@ impl Region {
     }
 
     /// Backs `range` with huge pages now, so that no mutator waits for one to be cleared.
-    pub fn fault_in_huge(&self, range: &Range<Address>) {
+    ///
+    /// # Safety
+    ///
+    /// Nothing uses `range`.
+    pub unsafe fn fault_in_huge(&self, range: &Range<Address>) {
         self.prefer_huge(range);
-        #[cfg(target_os = "linux")]
-        {
-            let (offset, len) = self.locate(range);
-            let _ = self
-                .mapping
-                .advise_range(memmap2::Advice::PopulateWrite, offset, len);
+        crate::verify::permit(range.clone());
+        // `MADV_POPULATE_WRITE` would hold the whole address space's lock while it cleared the page,
+        // and so stall any thread that maps memory or grows its `malloc` arena.
+        for page in range.clone().step_by(page_size::get()) {
+            // SAFETY: the caller's promise.
+            unsafe { std::ptr::with_exposed_provenance_mut::<u8>(page).write_volatile(0) };
         }
     }
 

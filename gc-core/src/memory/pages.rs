@@ -43,7 +43,8 @@ impl Block {
             // SAFETY: the pages are free, and only this block knows of them.
             unsafe { self.region.release(&self.range) }
         } else {
-            self.region.fault_in_huge(&self.range);
+            // SAFETY: as above.
+            unsafe { self.region.fault_in_huge(&self.range) }
         }
         self.resident = !self.resident;
     }

@@ -19,7 +19,7 @@ pub(super) fn forbid(bytes: Range<Address>) {
 
 #[cfg_attr(not(gc_asan), expect(unused_variables))]
 #[inline]
-pub(super) fn permit(bytes: Range<Address>) {
+pub(crate) fn permit(bytes: Range<Address>) {
     #[cfg(gc_asan)]
     __asan_unpoison_memory_region(bytes.start, bytes.len());
 }

@@ -7,6 +7,7 @@ mod second_mark;
 mod shadow;
 mod suspects;
 
+pub(crate) use asan::permit;
 pub(crate) use second_mark::SecondMark;
 pub(crate) use shadow::{Shadow, assert_live};
 pub(crate) use suspects::Suspects;

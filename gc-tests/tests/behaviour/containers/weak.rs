@@ -153,6 +153,7 @@ fn a_value_is_freed_with_its_map_or_its_entry_though_the_key_lives() {
 }
 
 #[test]
+#[cfg_attr(feature = "verify", ignore = "a remembered address is not reused")]
 fn a_new_object_at_a_dead_keys_address_has_no_entry() {
     let heap = manual_heap();
     let (root, dead) = heap.enter(|cx| {

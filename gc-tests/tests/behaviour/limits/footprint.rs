@@ -26,11 +26,13 @@ fn spike_then(heap: &Heap, mut wait: impl FnMut()) {
 }
 
 #[test]
+#[cfg_attr(feature = "verify", ignore = "the second mark takes memory of its own")]
 fn memory_returns_to_the_system_after_a_spike() {
     isolated(|| spike_then(&Heap::new(), || ()));
 }
 
 #[test]
+#[cfg_attr(feature = "verify", ignore = "the second mark takes memory of its own")]
 fn step_returns_memory_when_there_is_no_thread_to() {
     isolated(|| {
         let heap = threadless().build();

@@ -191,6 +191,7 @@ fn sizes_that_no_system_has_are_errors() {
 
 #[cfg(all(target_os = "linux", not(any(gc_asan, gc_tsan))))]
 #[test]
+#[cfg_attr(feature = "verify", ignore = "the second mark takes memory of its own")]
 fn the_heap_survives_the_system_refusing_memory() {
     // With one arena `malloc` has no address space set aside, and competes with the heap for it.
     super::child::isolated_after("ulimit -v 200000; export MALLOC_ARENA_MAX=1", || {

@@ -43,6 +43,7 @@ fn lowering_the_limit_collects_and_gives_memory_back() {
 }
 
 #[test]
+#[cfg_attr(feature = "verify", ignore = "the second mark upsets the pacing")]
 fn a_limit_below_the_live_data_is_exceeded_rather_than_thrashed_on() {
     for limit in [0, 2 * MIB, 8 * MIB] {
         let heap = threadless().gogc(Gogc::Off).memory_limit(limit).build();

@@ -6,17 +6,20 @@
 //! ```
 
 mod address_map;
+mod bits;
 mod free_runs;
+mod kind;
 mod marks;
 mod os;
 mod pages;
 mod prefetch;
 mod span;
 
+pub(crate) use kind::Kind;
 pub(crate) use marks::Epoch;
 pub(crate) use pages::{Block, PageRequest, Pages, Refusal};
 pub(crate) use prefetch::{prefetch, prefetch_to_write};
-pub(crate) use span::{Kind, Span, SpanRef};
+pub(crate) use span::{Span, SpanRef};
 
 pub(crate) const PAGE_SHIFT: u32 = 13;
 /// The unit in which spans are sized and found.

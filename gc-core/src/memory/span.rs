@@ -8,67 +8,18 @@ use std::cell::UnsafeCell;
 use std::ops::{Deref, Range};
 use std::ptr::{self, NonNull};
 
+use super::bits::{find_bit, flip_bits};
+use super::kind::{Kind, first_slot, side_bytes};
 use super::marks::Marks;
-use super::{Epoch, PAGE, address_map};
+use super::{Epoch, address_map};
 use crate::sync::sized;
 use crate::trace::{Address, Scan, Tracer, TypeInfo};
 use crate::verify::Shadow;
 
-/// Larger objects get a span each.
-const LARGEST_SMALL: usize = 32 << 10;
-const MOST_SLOTS: usize = sized(1 << 20, 3);
 /// Exact for any offset and slot size whose product is below 2^40.
 const RECIPROCAL_SHIFT: u32 = 40;
 /// Slices in larger slots are scanned in pieces.
 const LONG_SLICE: usize = sized(8 << 10, 32);
-
-/// What a span holds.
-#[derive(Clone, Copy)]
-pub(crate) struct Kind {
-    pub info: &'static TypeInfo,
-    /// A multiple of `align`, and not zero, so that objects have distinct addresses.
-    pub slot_size: usize,
-    pub align: usize,
-}
-
-impl Kind {
-    #[inline(always)]
-    pub fn is_large(&self) -> bool {
-        self.slot_size > LARGEST_SMALL || self.align > PAGE
-    }
-
-    /// The bytes of the shortest span that wastes at most an eighth on a slot that does not fit.
-    pub fn least_span(&self) -> usize {
-        if self.is_large() {
-            return self.slot_size.next_multiple_of(PAGE);
-        }
-        let snug = |&bytes: &usize| {
-            (bytes - side_bytes(1)) % self.slot_size <= bytes / 8 && bytes > self.slot_size
-        };
-        (PAGE..)
-            .step_by(PAGE)
-            .find(snug)
-            .expect("eight slots are always snug")
-    }
-
-    fn slots_in(&self, bytes: usize) -> usize {
-        let most = (bytes * 8 / (self.slot_size * 8 + 9)).min(MOST_SLOTS);
-        (1..=most)
-            .rfind(|slots| slots * self.slot_size + side_bytes(*slots) <= bytes)
-            .expect("a span fits one slot")
-    }
-}
-
-/// The room that marks and used bits take, in groups of 64 slots.
-const fn side_bytes(slots: usize) -> usize {
-    slots.div_ceil(64) * (64 + 8)
-}
-
-/// Where a span starts to fill. Addresses 4 KiB apart compete for one set of the first-level cache,
-/// so each class starts an odd number of lines after the one before.
-fn first_slot(class: usize, slot_size: usize, slots: usize) -> usize {
-    class * 23 * 64 % sized(4 << 10, 1) / slot_size % slots
-}
 
 #[repr(C)]
 pub(crate) struct Span {
@@ -375,29 +326,5 @@ impl SpanRef {
             .step_by(64)
             .zip(self.state().1.iter().copied())
             .collect()
-    }
-}
-
-/// The first index in `within` whose bit is `set`, or its end.
-#[inline]
-fn find_bit(bits: &[u64], within: Range<usize>, set: bool) -> usize {
-    let invert = if set { 0 } else { u64::MAX };
-    let mut at = within.start;
-    while at < within.end {
-        let ahead = (bits[at / 64] ^ invert) >> (at % 64);
-        if ahead != 0 {
-            return within.end.min(at + ahead.trailing_zeros() as usize);
-        }
-        at = (at | 63) + 1;
-    }
-    within.end
-}
-
-#[inline]
-fn flip_bits(bits: &mut [u64], mut range: Range<usize>) {
-    while !range.is_empty() {
-        let count = range.len().min(64 - range.start % 64);
-        bits[range.start / 64] ^= u64::MAX >> (64 - count) << (range.start % 64);
-        range.start += count;
     }
 }

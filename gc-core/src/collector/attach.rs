@@ -16,6 +16,12 @@ thread_local! {
     static ATTACHED: RefCell<BTreeMap<u64, Attachment>> = const { RefCell::new(BTreeMap::new()) };
 }
 
+/// Differs among running threads, even as they exit, and is not zero.
+fn this_thread() -> u64 {
+    std::thread_local!(static ANCHOR: u8 = const { 0 });
+    ANCHOR.with(|anchor| ptr::from_ref(anchor).addr() as u64)
+}
+
 struct Attachment(Arc<Local>);
 
 impl Drop for Attachment {
@@ -34,6 +40,7 @@ impl Local {
     pub(super) fn detach(&self) {
         // Only loom ever destroys this key.
         let _ = LAST_USED.try_with(|last| last.set(NO_HEAP));
+        self.transient_owner.set(0);
         // Pairs with the loads in `adopt_or_register` and `reclaim_cursors`.
         self.attached.store(false, Release);
     }
@@ -61,7 +68,13 @@ impl Shared {
                 .get(&self.id)
                 .is_some_and(|found| found.0.open.get())
         };
-        ATTACHED.try_with(is_open).unwrap_or(false)
+        ATTACHED.try_with(is_open).unwrap_or_else(|_| {
+            let is_ours = |local: &Arc<Local>| local.transient_owner.get() == this_thread();
+            self.locals
+                .lock()
+                .iter()
+                .any(|local| is_ours(local) && local.open.get())
+        })
     }
 
     #[cold]
@@ -82,6 +95,7 @@ impl Shared {
         let local = local.unwrap_or_else(|_| {
             let local = self.adopt_or_register();
             local.transient.set(true);
+            local.transient_owner.set(this_thread());
             local.flag_exit();
             Arc::as_ptr(&local)
         });

@@ -34,6 +34,8 @@ pub(crate) struct Local {
     pub(super) owes_collection: Cell<bool>,
     /// The thread's storage is gone, so it detaches when this scope ends.
     pub(super) transient: Cell<bool>,
+    /// That thread, which has nowhere else to note it.
+    pub(super) transient_owner: Gauge,
     pub(super) nesting: Cell<u32>,
     /// The state that this scope acts on.
     pub(super) view: Cell<State>,
@@ -65,6 +67,8 @@ pub(crate) struct Local {
     /// When the thread last allocated a stride, in nanoseconds on the heap's clock.
     pub(super) last_paced: Gauge,
     pub(super) is_worker: Gauge,
+    /// Tells a long scope from many short ones, for the stall warning.
+    pub(super) slow_edges: Gauge,
     pub(super) number: u32,
     pub(super) thread_name: PlainMutex<String>,
 }
@@ -93,6 +97,7 @@ impl Local {
             owes_wait: Cell::new(false),
             owes_collection: Cell::new(false),
             transient: Cell::new(false),
+            transient_owner: Gauge::default(),
             nesting: Cell::new(0),
             view: Cell::new(State::UNKNOWN),
             expected: Cell::new(State::UNKNOWN),
@@ -114,6 +119,7 @@ impl Local {
             attached: AtomicBool::new(true),
             last_paced: Gauge::default(),
             is_worker: Gauge::default(),
+            slow_edges: Gauge::default(),
             number,
             thread_name: PlainMutex::default(),
         }

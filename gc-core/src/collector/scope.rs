@@ -86,6 +86,7 @@ impl Local {
     #[cold]
     fn open_slowly(&self) {
         let heap = self.heap();
+        self.slow_edges.set(self.slow_edges.get() + 1);
         if self.has_dues() {
             self.presence.leave();
             self.pay_dues();
@@ -210,6 +211,7 @@ impl Local {
     #[cold]
     fn close_slowly(&self) {
         let heap = self.heap();
+        self.slow_edges.set(self.slow_edges.get() + 1);
         self.release_forgotten_guards();
         self.forget_noted();
         if self.view().phase() >= Phase::Mark {

@@ -16,8 +16,8 @@ const LONGEST_BETWEEN_LOOKS: Duration = Duration::from_millis(10);
 pub(super) struct StallWatch {
     round: u64,
     last_look: Duration,
-    /// By thread: since when every look has found it holding up this round.
-    suspects: BTreeMap<u32, Duration>,
+    /// By thread and its count of slow edges: since when every look has found it holding up this round.
+    suspects: BTreeMap<(u32, u64), Duration>,
     /// Each thread's `enter` call is named only once.
     named: BTreeSet<(u32, &'static Location<'static>)>,
 }
@@ -39,7 +39,7 @@ impl Shared {
         if std::mem::replace(&mut watch.round, state.round()) != state.round() {
             earlier.clear();
         }
-        // A full stop waits for every scope, but those that end in time are outside at some look.
+        // A full stop waits for every scope, but those that end in time take a slow path as they do.
         let wants_all =
             self.settings.collector == Collector::StopTheWorld && self.cycles.sweeping.get() == 0;
         let holds_up = |round| wants_all || round != state.round();
@@ -47,8 +47,9 @@ impl Shared {
             if !local.presence.round().is_some_and(holds_up) {
                 continue;
             }
-            let since = earlier.get(&local.number).copied().unwrap_or(now);
-            watch.suspects.insert(local.number, since);
+            let scope = (local.number, local.slow_edges.get());
+            let since = earlier.get(&scope).copied().unwrap_or(now);
+            watch.suspects.insert(scope, since);
             // SAFETY: it always holds a `&'static Location`, which is constant data.
             let location = unsafe { &*local.entered_at.load(Relaxed) };
             let waited = now - since;

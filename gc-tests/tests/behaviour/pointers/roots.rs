@@ -182,6 +182,29 @@ fn thread_exits_with_roots_in_thread_locals_in_either_order() {
 }
 
 #[test]
+fn collect_inside_two_heaps_scopes_panics_even_as_the_thread_exits() {
+    struct CollectsAtExit(Heap, mpsc::Sender<bool>);
+    impl Drop for CollectsAtExit {
+        fn drop(&mut self) {
+            let collect = std::panic::AssertUnwindSafe(|| self.0.collect());
+            let outcome =
+                (self.0).enter(|_| Heap::new().enter(|_| std::panic::catch_unwind(collect)));
+            self.1.send(outcome.is_err()).unwrap();
+        }
+    }
+    thread_local!(static KEPT: RefCell<Option<CollectsAtExit>> = const { RefCell::new(None) });
+
+    let (sender, panicked) = mpsc::channel();
+    thread::spawn(|| {
+        let heap = Heap::new();
+        // First used before the collector's own storage, and so dropped after it.
+        KEPT.set(Some(CollectsAtExit(heap.clone(), sender)));
+        heap.enter(|_| ());
+    });
+    assert_eq!(panicked.recv(), Ok(true));
+}
+
+#[test]
 fn thread_local_may_hold_the_last_handle_to_its_heap() {
     thread_local!(static KEPT: RefCell<Option<(Heap, Root<Token>)>> = const { RefCell::new(None) });
 

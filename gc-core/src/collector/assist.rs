@@ -13,7 +13,7 @@ use crate::sync::sized;
 pub(super) const LONGEST_STRIDE: u64 = 64 << 10;
 const SHORTEST_STRIDE: u64 = 1 << 10;
 /// Pointers that one assist aims to follow, which takes some microseconds. Strides shrink to suit.
-const SLICE: f64 = 768.0;
+const SLICE: f64 = 512.0;
 /// The most that one assist follows, for a thread that allocates in large steps.
 const LONGEST_SLICE: usize = sized(16 << 10, 2);
 /// The longest that one stride waits past the ceiling, for each thread that shares its core.

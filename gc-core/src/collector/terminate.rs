@@ -12,7 +12,7 @@ use crate::sync::sized;
 const FIRST_WAIT: Duration = Duration::from_micros(3);
 const LONGEST_WAIT: Duration = Duration::from_micros(24);
 /// The most marking that a pause does, in pointers.
-const PAUSE_WORK: usize = sized(1024, 8);
+const PAUSE_WORK: usize = sized(256, 8);
 /// The baseline mode's waits for open scopes.
 const FIRST_FULL_STOP_WAIT: Duration = Duration::from_millis(50);
 const LONGEST_FULL_STOP_WAIT: Duration = Duration::from_secs(1);

@@ -26,7 +26,7 @@ const DEAD_ENTRY_BYTES: u64 = 160;
 /// The runway's bounds, in 64ths of the headroom. Go's longest is 19, but all that is allocated on
 /// the runway pays for the barrier and survives the cycle, which costs more than the assists it spares.
 const SHORTEST_RUNWAY: u64 = 3;
-const LONGEST_RUNWAY: u64 = 7;
+const LONGEST_RUNWAY: u64 = 11;
 
 /// What a finished cycle measured. Sizes are in bytes, and work is in pointers followed.
 #[derive(Clone, Copy, Debug, Default)]
@@ -110,11 +110,14 @@ impl Pacer {
         };
         let headroom = goal - floor;
         let longest = |recent: [u64; MEMORY]| recent.into_iter().max().unwrap_or(0);
+        let closing = longest(self.closings).min(headroom / 2);
+        // What closing allocates is black too, so it counts against the runway, for up to half.
+        let most = headroom / 64 * LONGEST_RUNWAY;
         let runway = longest(self.runways).clamp(
             headroom / 64 * SHORTEST_RUNWAY,
-            headroom / 64 * LONGEST_RUNWAY,
+            most - closing.min(most / 2),
         );
-        let deadline = goal - longest(self.closings).min((goal - floor) / 2);
+        let deadline = goal - closing;
         let trigger = deadline
             .saturating_sub(runway)
             .min(goal - self.last.scopes.min(headroom / 2))

@@ -48,8 +48,8 @@ impl Plan {
         } else {
             f64::from(due >= 0.5)
         };
-        // Once the estimate is spent the heap has grown, by an unknown amount.
-        let work_left = (expected - done).max(done / 8.0).max(1024.0);
+        // Once the estimate is spent the heap has grown, and the more so the further we are past it.
+        let work_left = (expected - done).abs().max(done / 32.0).max(1024.0);
         let heap_left = (self.deadline.saturating_sub(heap) as f64).max(runway / 16.0);
         urgency * work_left / heap_left
     }

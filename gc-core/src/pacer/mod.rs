@@ -21,7 +21,7 @@ const LEAST_HEADROOM: u64 = 128 << 10;
 /// A soft limit that leaves the room of this `GOGC` never gives way. It costs at most two and a half
 /// times the default's marking, which is no spiral.
 const ALWAYS_KEPT: u32 = 40;
-/// What a cleared weak pointer is taken to hold on to: its box, an entry and a slot.
+/// What a cleared weak pointer is taken to hold on to: its box, an entry, a slot and a small key.
 const DEAD_ENTRY_BYTES: u64 = 160;
 /// The runway's bounds, in 64ths of the headroom. Go's longest is 19, but all that is allocated on
 /// the runway pays for the barrier and survives the cycle, which costs more than the assists it spares.

@@ -5,13 +5,13 @@ use std::fmt;
 use std::hash::{BuildHasher, Hash, RandomState};
 
 use super::{Purged, upkeep};
-use crate::collections::hashed::{Found, Step, hash_of};
-use crate::{Ephemeron, Gc, Mutator, Trace};
+use crate::collections::hashed::{Step, hash_of};
+use crate::{Gc, Mutator, Trace, Weak};
 
 /// A concurrent map whose entries last only while something else keeps their values alive.
 ///
-/// A key is held only while its value lives, so it may lead to that value. Where the value is its own
-/// key, as an interned string is, a [`WeakSet`](crate::WeakSet) is smaller.
+/// Keys are held strongly, so a key must not lead to its value. Where the value is its own key, as
+/// an interned string is, use a [`WeakSet`](crate::WeakSet).
 ///
 /// ```
 /// use gc_core::{Gc, Heap, WeakValueMap};
@@ -28,9 +28,7 @@ use crate::{Ephemeron, Gc, Mutator, Trace};
 /// ```
 #[derive(Trace)]
 pub struct WeakValueMap<'gc, K, V: ?Sized, S = RandomState> {
-    /// Each value anchors its key. Held strongly, dead entries' keys would count as live, and raise
-    /// the heap goal cycle after cycle.
-    map: Purged<'gc, (), Ephemeron<'gc, V, K>>,
+    map: Purged<'gc, K, Weak<'gc, V>>,
     #[trace(skip)]
     hasher: S,
 }
@@ -63,8 +61,8 @@ impl<'gc, K: Trace<'gc> + 'gc, V: ?Sized + 'gc, S> WeakValueMap<'gc, K, V, S> {
 
     /// The live entries, as [`GcMap::iter`](crate::GcMap::iter) gives them.
     pub fn iter(&self, cx: &Mutator<'gc>) -> impl Iterator<Item = (&'gc K, Gc<'gc, V>)> {
-        let live = self.map.raw.walk().filter_map(|(_, pair)| pair.upgrade(cx));
-        live.map(|(value, key)| (Gc::as_ref(key), value))
+        let entries = self.map.raw.walk();
+        entries.filter_map(|(entry, weak)| Some((&Gc::as_ref(entry).key, weak.upgrade(cx)?)))
     }
 }
 
@@ -80,22 +78,20 @@ where
     where
         K: Borrow<Q>,
     {
-        self.find(cx, key)?.1.key().upgrade(cx)
+        self.map.raw.find_key(&self.hasher, key)?.1.upgrade(cx)
     }
 
     /// Sets a key's value, and returns the old one if it lives.
     pub fn insert(&self, cx: &Mutator<'gc>, key: K, value: Gc<'gc, V>) -> Option<Gc<'gc, V>> {
-        let key = cx.alloc(key);
-        let pair = Ephemeron::new(cx, value, key);
-        self.upsert(cx, &key, |_| Step::Set(pair))
+        let weak = cx.downgrade(value);
+        self.upsert(cx, key, |_| Step::Set(weak))
     }
 
     /// The key's live value, which is `value` if it had none.
     pub fn get_or_insert(&self, cx: &Mutator<'gc>, key: K, value: Gc<'gc, V>) -> Gc<'gc, V> {
-        let key = cx.alloc(key);
-        let found = self.upsert(cx, &key, |old| match old.and_then(|old| old.upgrade(cx)) {
+        let found = self.upsert(cx, key, |old| match old.and_then(|old| old.upgrade(cx)) {
             Some(_) => Step::Keep,
-            None => Step::Set(Ephemeron::new(cx, value, key)),
+            None => Step::Set(cx.downgrade(value)),
         });
         found.unwrap_or(value)
     }
@@ -121,59 +117,32 @@ where
     where
         K: Borrow<Q>,
     {
-        let (entry, _) = self.find(cx, key)?;
-        self.map
-            .raw
-            .remove_if(cx, entry, |_| true)?
-            .key()
-            .upgrade(cx)
-    }
-
-    #[inline(always)]
-    fn find<Q: Hash + Eq + ?Sized>(
-        &self,
-        cx: &Mutator<'gc>,
-        key: &Q,
-    ) -> Option<Found<'gc, (), Ephemeron<'gc, V, K>>>
-    where
-        K: Borrow<Q>,
-    {
-        let hash = hash_of(&self.hasher, key);
-        self.map.raw.find(hash, |(), pair| has_key(cx, pair, key))
+        let (entry, _) = self.map.raw.find_key(&self.hasher, key)?;
+        self.map.raw.remove_if(cx, entry, |_| true)?.upgrade(cx)
     }
 
     /// Returns the old value if it lives.
     fn upsert(
         &self,
         cx: &Mutator<'gc>,
-        key: &K,
-        change: impl FnMut(Option<Ephemeron<'gc, V, K>>) -> Step<Ephemeron<'gc, V, K>>,
+        key: K,
+        change: impl FnMut(Option<Weak<'gc, V>>) -> Step<Weak<'gc, V>>,
     ) -> Option<Gc<'gc, V>> {
-        let hash = hash_of(&self.hasher, key);
-        let is_same = |_: &(), _: &(), pair| has_key::<K, V, K>(cx, pair, key);
-        self.map
-            .upsert(cx, hash, (), is_same, change)?
-            .key()
-            .upgrade(cx)
+        let hash = hash_of(&self.hasher, &key);
+        let old = (self.map).upsert(cx, hash, key, |key, other, _| key == other, change);
+        old?.upgrade(cx)
     }
 }
 
-/// Only an entry with the same hash gets here, so a search revives no other.
-#[inline(always)]
-fn has_key<'gc, K: Borrow<Q>, V: ?Sized, Q: Eq + ?Sized>(
-    cx: &Mutator<'gc>,
-    pair: Ephemeron<'gc, V, K>,
-    key: &Q,
-) -> bool {
-    (pair.upgrade(cx)).is_some_and(|(_, found)| K::borrow(&found) == key)
-}
-
-/// It shows the values' addresses, since reading an entry takes a `Mutator`.
-impl<'gc, K: 'gc, V: ?Sized + 'gc, S> fmt::Debug for WeakValueMap<'gc, K, V, S> {
+/// It shows addresses, since reading a value takes a `Mutator`.
+impl<'gc, K, V, S> fmt::Debug for WeakValueMap<'gc, K, V, S>
+where
+    K: Trace<'gc> + fmt::Debug + 'gc,
+    V: ?Sized + 'gc,
+{
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let values = self.map.raw.walk().map(|(_, pair)| pair.key());
-        f.debug_set()
-            .entries(values.filter(|value| !value.is_dead()))
-            .finish()
+        let live = self.map.raw.walk().filter(|(_, weak)| !weak.is_dead());
+        let entries = live.map(|(entry, weak)| (&Gc::as_ref(entry).key, weak));
+        f.debug_map().entries(entries).finish()
     }
 }

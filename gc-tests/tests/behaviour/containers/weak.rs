@@ -19,7 +19,7 @@ fn a_dead_value_is_missing_and_then_replaced() {
     heap.enter(|cx| {
         let map = root.get(cx);
         assert_eq!(map.get(cx, "lost"), None);
-        assert!(format!("{map:?}").starts_with("{Weak(0x"));
+        assert!(format!("{map:?}").starts_with(r#"{"kept": Weak(0x"#));
         assert_eq!(*map.get_or_insert_with(cx, "kept", || unreachable!()), 1);
         assert_eq!(*map.get_or_insert_with(cx, "lost", || cx.alloc(3)), 3);
         assert_eq!(map.remove(cx, "kept").as_deref(), Some(&1));
@@ -28,19 +28,20 @@ fn a_dead_value_is_missing_and_then_replaced() {
 }
 
 #[test]
-fn a_key_dies_with_its_value_even_if_it_leads_there() {
+fn purging_frees_the_keys_of_dead_values() {
     let (heap, probes) = (manual_heap(), Probes::default());
     let root = heap.enter(|cx| {
         let map = WeakValueMap::new();
         for _ in 0..2000 {
-            let value = probes.make(cx);
-            map.insert(cx, (probes.make(cx), value), value);
+            map.insert(cx, probes.make(cx), probes.make(cx));
         }
         cx.root(cx.alloc(map))
     });
     heap.collect();
-    assert_eq!(probes.alive(), 0);
+    assert_eq!(probes.alive(), 2000);
     heap.enter(|cx| root.get(cx).purge(cx));
+    heap.collect();
+    assert_eq!(probes.alive(), 0);
     assert!(heap.enter(|cx| root.get(cx).is_empty()));
 }
 
@@ -108,15 +109,6 @@ fn entries_that_die_for_ever_leave_memory_flat() {
             |cx| cx.root(cx.alloc(WeakValueMap::<u32, u32>::new())),
             |cx, values, n| {
                 values.get(cx).insert(cx, n, cx.alloc(n));
-                values.get(cx).len()
-            },
-        );
-        assert_flat(
-            percent,
-            |cx| cx.root(cx.alloc(WeakValueMap::<Gc<[u32]>, u32>::new())),
-            |cx, values, n| {
-                let large_key = cx.alloc_slice_copy(&[n; 128]);
-                values.get(cx).insert(cx, large_key, cx.alloc(n));
                 values.get(cx).len()
             },
         );

@@ -64,6 +64,8 @@
 //!
 //! Under `--cfg loom`, the whole API works inside `loom::model`.
 
+// A clock can step back, and a panic in the collector stops it for good.
+#![warn(clippy::unchecked_time_subtraction)]
 // Sizes shrink as far as 1 under loom.
 #![cfg_attr(loom, allow(clippy::modulo_one))]
 
@@ -81,6 +83,7 @@ mod config;
 mod inspect;
 mod memory;
 mod pacer;
+mod process;
 mod protocol;
 mod roots;
 mod stats;

@@ -147,3 +147,21 @@ fn metrics_are_summed_over_heaps_and_a_dropped_one_leaves_only_the_gauges() {
     drop(second);
     assert_eq!((live(), counters()), (4096.0, after));
 }
+
+#[test]
+fn records_do_not_pile_up_in_a_heap_that_has_no_threads_and_takes_no_steps() {
+    let _turn = TURN.lock();
+    let (sink, events) = mpsc::channel();
+    let _default = tracing::subscriber::set_default(Events(sink));
+    let heap = Heap::builder().workers(0).build();
+    while heap.stats().cycles < 200 {
+        heap.enter(|cx| _ = cx.charge(1 << 20));
+    }
+    assert_eq!(events.try_iter().count(), 0);
+    heap.flush_reports();
+    let numbers: Vec<u64> = (events
+        .try_iter()
+        .map(|event| event["number"].parse().unwrap()))
+    .collect();
+    assert_eq!(numbers, Vec::from_iter(137..=200));
+}

@@ -144,10 +144,6 @@ impl Allocator {
         }
 
         let cursor = cursors.find(request);
-        // A logger that allocates may have run since `take_held`, and its run must not be lost.
-        if let Some(slot) = cursor.bump(kind.slot_size) {
-            return Ok(slot);
-        }
         match cursor.span.take() {
             Some(span) if cursor.private_since == rewind.publications => rewind.fill(span),
             Some(span) => space.release([span]),

@@ -1,6 +1,6 @@
 //! Byte counts. Threads add them up locally, and bill the heap every few kilobytes.
 
-use crate::sync::Gauge;
+use crate::sync::{Gauge, MOST_BYTES};
 
 #[derive(Default)]
 pub(crate) struct Usage {
@@ -50,10 +50,12 @@ impl Usage {
         let growth = bytes
             .wrapping_add(bill.external)
             .wrapping_sub(bill.rewound_bytes);
-        if !stale {
+        // A balance that wrapped would read as nothing.
+        let fits = |balance: &Gauge| growth.cast_signed() < 0 || balance.balance() < MOST_BYTES;
+        if !stale && fits(&self.heap) {
             self.heap.add(growth);
         }
-        if black {
+        if black && fits(&self.black) {
             self.black.add(growth);
         }
     }

@@ -66,7 +66,7 @@ impl HeapBuilder {
 
     /// A fixed number of background markers, at most 1,024, in place of following the cores.
     ///
-    /// With 0 the heap starts no thread at all. Allocation then does the collecting, and
+    /// With 0 the heap starts no thread, but for a moment to log a warning. Allocation then does the collecting, and
     /// destructors, cleanups and the observer run only in [`Heap::step`] and [`Heap::collect`].
     pub fn workers(mut self, count: usize) -> Self {
         self.settings.workers = Some(count.min(1024));
@@ -105,7 +105,8 @@ impl HeapBuilder {
 
     /// How long a scope may hold up a cycle before it is named in the log. The default is a second.
     ///
-    /// Each thread's `enter` call is named once, as a warning through the `log` crate.
+    /// Each thread's `enter` call is named once: through the `log` crate, or with no logger on
+    /// standard error.
     pub fn stall_warning(mut self, after: Duration) -> Self {
         self.settings.stall_warning = after;
         self

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::{Brand, Mutator};
-use crate::collector::{Local, Scope, Shared};
+use crate::collector::{Scope, Shared};
 
 /// Lets other threads join a scope, with its pointers. It comes from [`Mutator::share`].
 ///
@@ -23,7 +23,7 @@ use crate::collector::{Local, Scope, Shared};
 #[derive(Clone, Copy)]
 pub struct SharedScope<'cx, 'gc> {
     heap: &'cx Shared,
-    round: u64,
+    date: u64,
     brand: Brand<'gc>,
 }
 
@@ -31,16 +31,7 @@ impl<'gc> SharedScope<'_, 'gc> {
     /// Runs `scope` on this thread, under the same brand. Pointers may be returned from it.
     #[track_caller]
     pub fn enter<R>(&self, scope: impl FnOnce(&Mutator<'gc>) -> R) -> R {
-        struct Rejoin<'a>(&'a Local, u64);
-        impl Drop for Rejoin<'_> {
-            fn drop(&mut self) {
-                self.0.rejoin(self.1);
-            }
-        }
-
-        let open = Scope::open_urgently(self.heap);
-        open.local().share_out();
-        let _rejoin = Rejoin(open.local(), self.round);
+        let open = Scope::open_shared(self.heap, self.date);
         // SAFETY: the parent scope outlasts this borrow of it, and holds up any cycle that could free
         // what either has seen.
         scope(unsafe { Mutator::new(open.local()) })
@@ -60,7 +51,7 @@ impl<'gc> Mutator<'gc> {
         self.local.share_out();
         SharedScope {
             heap: self.local.heap(),
-            round: self.local.view().round(),
+            date: self.local.date(),
             brand: PhantomData,
         }
     }

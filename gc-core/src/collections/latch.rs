@@ -1,68 +1,89 @@
 //! The lock that a container's writers take. It guards only cells, so the marker never needs it.
+//!
+//! Releasing it is a plain store that wakes no one, so waiters poll. One that has polled for long
+//! starts a line, which every later writer must join, so that a busy one cannot starve it.
 
 use std::time::Duration;
 
 use crate::Mutator;
-use crate::sync::{Acquire, AtomicUsize, Relaxed, Release, wait_briefly};
+use crate::sync::{Acquire, AtomicU32, Line, Relaxed, Release, wait_briefly};
 
-const FREE: usize = 0;
-const RETIRED: usize = 1;
+const FREE: u32 = 0;
+const RETIRED: u32 = u32::MAX;
 
-/// A waiter that has looked this often sleeps between looks, since the holder is not about to finish.
+/// A waiter that has looked this often joins the line. At its head, it sleeps after as many again.
 const EAGER_LOOKS: u32 = 64;
 const NAP: Duration = Duration::from_micros(50);
 
-/// `FREE`, `RETIRED`, or the address of the holder's `Mutator`. Releasing it is a plain store.
-pub(super) struct Latch(AtomicUsize);
+pub(super) struct Latch {
+    /// `FREE`, `RETIRED`, or the holder's thread.
+    state: AtomicU32,
+    line: Line,
+}
 
 pub(super) struct Held<'a> {
     latch: &'a Latch,
-    leave_as: usize,
+    leave_as: u32,
 }
 
 impl Latch {
     pub fn new() -> Self {
-        Self(AtomicUsize::new(FREE))
+        Self {
+            state: AtomicU32::new(FREE),
+            line: Line::new(),
+        }
     }
 
     /// Waits for the latch. It is `None` if a holder has retired it.
     #[inline]
     pub fn hold(&self, cx: &Mutator<'_>) -> Option<Held<'_>> {
-        let holder = std::ptr::from_ref(cx).addr();
-        (self.take(holder).is_ok() || self.wait(holder)).then(|| Held {
+        (!self.line.exists() && self.take(cx.local.locker()) || self.wait(cx)).then(|| Held {
             latch: self,
             leave_as: FREE,
         })
     }
 
     #[inline]
-    fn take(&self, holder: usize) -> Result<usize, usize> {
-        // Pairs with the release in `drop`. A failure too must see what replaced a retired table.
-        self.0.compare_exchange(FREE, holder, Acquire, Acquire)
+    fn take(&self, holder: u32) -> bool {
+        // Pairs with the release in `drop`.
+        (self.state.compare_exchange(FREE, holder, Acquire, Relaxed)).is_ok()
     }
 
     #[cold]
-    fn wait(&self, holder: usize) -> bool {
-        loop {
-            match self.take(holder) {
-                Ok(_) => return true,
-                Err(RETIRED) => return false,
-                Err(other) => assert!(
-                    other != holder,
-                    "a GcVec was changed or copied from inside its own `edit`, `retain` or `sort_by`"
-                ),
+    fn wait(&self, cx: &Mutator<'_>) -> bool {
+        let holder = cx.local.locker();
+        // Relaxed, since only this thread stores this value.
+        assert!(
+            self.state.load(Relaxed) != holder,
+            "a GcVec was changed or copied from inside its own `edit`, `retain` or `sort_by`"
+        );
+        cx.local.heap().follow_fork();
+        let mut taken = false;
+        let mut look = || {
+            // Pairs with `drop`, so that we see what replaced a retired table.
+            let state = self.state.load(Acquire);
+            taken = state == FREE && self.take(holder);
+            taken || state == RETIRED
+        };
+        let (mut looks, mut done) = (0..EAGER_LOOKS, false);
+        wait_briefly(|| {
+            self.line.exists() || {
+                done = look();
+                done || looks.next().is_none()
             }
-            let mut looks = 0;
-            wait_briefly(|| {
-                if looks < EAGER_LOOKS {
-                    looks += 1;
-                } else if !cfg!(loom) {
-                    std::thread::sleep(NAP);
-                }
-                // Only a hint to try again.
-                self.0.load(Relaxed) <= RETIRED
+        });
+        if !done {
+            self.line.pass(|| {
+                let mut looks = 0..EAGER_LOOKS;
+                wait_briefly(|| {
+                    if looks.next().is_none() && !cfg!(loom) {
+                        std::thread::sleep(NAP);
+                    }
+                    look()
+                });
             });
         }
+        taken
     }
 }
 
@@ -76,6 +97,6 @@ impl Held<'_> {
 impl Drop for Held<'_> {
     #[inline]
     fn drop(&mut self) {
-        self.latch.0.store(self.leave_as, Release);
+        self.latch.state.store(self.leave_as, Release);
     }
 }

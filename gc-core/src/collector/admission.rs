@@ -187,7 +187,7 @@ impl Local {
             (heap.rounds.glance().round(), activity.get(), work.get())
         };
         let start = heap.clock.now();
-        while heap.should_hold(bytes) && heap.clock.now() - start < limit {
+        while heap.should_hold(bytes) && heap.clock.since(start) < limit {
             if heap.work(SLICE, || false) {
                 continue;
             }

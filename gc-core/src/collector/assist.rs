@@ -130,7 +130,7 @@ impl Local {
         };
         let is_awaited = || self.take_up_round().round() != self.view().round();
         // A scope that the round is waiting for helps most by running to its end.
-        while !is_awaited() && is_over() && heap.clock.now() - start < limit {
+        while !is_awaited() && is_over() && heap.clock.since(start) < limit {
             if !(self.assist(SLICE as usize) || self.sweep(1) || heap.drive(Caller::Inside, self)) {
                 self.timed(ActivityKind::Throttle, || {
                     heap.progress.wait((NAP * crowd).min(limit));

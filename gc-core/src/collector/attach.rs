@@ -6,6 +6,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use super::{Local, Shared};
+use crate::process::this_thread;
 use crate::sync::{Acquire, Release, thread_local};
 
 const NO_HEAP: (u64, *const Local) = (0, ptr::null());
@@ -16,10 +17,10 @@ thread_local! {
     static ATTACHED: RefCell<BTreeMap<u64, Attachment>> = const { RefCell::new(BTreeMap::new()) };
 }
 
-/// Differs among running threads, even as they exit, and is not zero.
-fn this_thread() -> u64 {
-    std::thread_local!(static ANCHOR: u8 = const { 0 });
-    ANCHOR.with(|anchor| ptr::from_ref(anchor).addr() as u64)
+/// Sends this thread's next use of any heap through `attach`.
+pub(super) fn forget_last_used() {
+    // Only loom ever destroys this key.
+    let _ = LAST_USED.try_with(|last| last.set(NO_HEAP));
 }
 
 struct Attachment(Arc<Local>);
@@ -38,9 +39,13 @@ impl Drop for Attachment {
 impl Local {
     /// Leaves this state for a new thread to adopt, or the driver to free.
     pub(super) fn detach(&self) {
-        // Only loom ever destroys this key.
-        let _ = LAST_USED.try_with(|last| last.set(NO_HEAP));
-        self.transient_owner.set(0);
+        forget_last_used();
+        self.abandon();
+    }
+
+    /// As `detach`, for a thread that is gone.
+    pub(super) fn abandon(&self) {
+        self.owner.set(0);
         // Pairs with the loads in `adopt_or_register` and `reclaim_cursors`.
         self.attached.store(false, Release);
     }
@@ -68,17 +73,29 @@ impl Shared {
                 .get(&self.id)
                 .is_some_and(|found| found.0.open.get())
         };
-        ATTACHED.try_with(is_open).unwrap_or_else(|_| {
-            let is_ours = |local: &Arc<Local>| local.transient_owner.get() == this_thread();
-            self.locals
-                .lock()
-                .iter()
-                .any(|local| is_ours(local) && local.open.get())
-        })
+        (ATTACHED.try_with(is_open)).unwrap_or_else(|_| self.open_transient().is_some())
+    }
+
+    /// The state of a scope that this thread opened after its storage was destroyed.
+    fn open_transient(&self) -> Option<*const Local> {
+        let _errand = self.errand();
+        let is_ours = |local: &&Arc<Local>| local.owner.get() == this_thread() && local.open.get();
+        self.locals.lock().iter().find(is_ours).map(Arc::as_ptr)
+    }
+
+    /// A second state for this thread, for one scope that cannot nest in `outer` (rule 14).
+    pub(super) fn attach_beside(&self, outer: &Local) -> &Local {
+        let local = self.adopt_or_register();
+        local.transient.set(true);
+        local.flag_exit();
+        local.locker.set(outer.locker());
+        // SAFETY: the heap lists a `Local` for as long as it is attached.
+        unsafe { &*Arc::as_ptr(&local) }
     }
 
     #[cold]
     fn attach(&self) -> *const Local {
+        self.follow_fork();
         let local = ATTACHED.try_with(|attached| {
             let mut attached = attached.borrow_mut();
             if !attached.contains_key(&self.id) && attached.len().is_power_of_two() {
@@ -93,17 +110,19 @@ impl Shared {
             )
         });
         let local = local.unwrap_or_else(|_| {
-            let local = self.adopt_or_register();
-            local.transient.set(true);
-            local.transient_owner.set(this_thread());
-            local.flag_exit();
-            Arc::as_ptr(&local)
+            self.open_transient().unwrap_or_else(|| {
+                let local = self.adopt_or_register();
+                local.transient.set(true);
+                local.flag_exit();
+                Arc::as_ptr(&local)
+            })
         });
         LAST_USED.with(|last| last.set((self.id, local)));
         local
     }
 
     fn adopt_or_register(&self) -> Arc<Local> {
+        let _errand = self.errand();
         let mut locals = self.locals.lock();
         let local = match locals.iter().find(|local| !local.attached.load(Acquire)) {
             Some(local) => {
@@ -118,6 +137,8 @@ impl Shared {
                 local
             }
         };
+        local.owner.set(this_thread());
+        local.locker.set(local.number % (u32::MAX - 1) + 1);
         let thread = std::thread::current();
         *local.thread_name.lock() = thread
             .name()

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::Shared;
 use super::ephemerons::Ephemerons;
-use crate::alloc::contain_panic;
 use crate::protocol::{Marker, MutexHead, Phase, State};
 use crate::sync::{sized, spin_loop};
 use crate::trace::Address;
@@ -135,11 +134,9 @@ impl Shared {
             None => {}
             Some(stamp) if stamp < round && head.lock.try_lock() => {
                 // SAFETY: we hold the lock, and the cycle is in Close.
-                if !contain_panic(|| unsafe {
+                self.contain_trace(|| unsafe {
                     MutexHead::retrace(mutex, marker, state.epoch(), &self.rounds)
-                }) {
-                    let _ = self.rounds.flag_if_running(State::INCOMPLETE);
-                }
+                });
                 // SAFETY: we hold the lock.
                 unsafe { head.lock.unlock() };
             }

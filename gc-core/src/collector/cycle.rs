@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use super::closing::Closing;
-use super::finalizer::Job;
 use super::stall::StallWatch;
+use super::terminate::LONGEST_FULL_STOP_WAIT;
 use super::{Local, Shared};
 use crate::config::Collector;
 use crate::pacer::Outcome;
+use crate::process::warn;
 use crate::protocol::{Phase, State, Work};
 use crate::stats::{ActivityKind, CycleRecord};
 use crate::sync::{AcqRel, Acquire, sized};
@@ -55,12 +56,31 @@ impl Driver {
     }
 }
 
+/// Rule 10: stops the driver for good if a step unwinds, since it may have been half done.
+struct Wreck<'a>(&'a Shared);
+
+impl Drop for Wreck<'_> {
+    fn drop(&mut self) {
+        // The driver's lock orders it.
+        self.0.cycles.wrecked.set(1);
+        self.0.rounds.open_gate();
+        warn(vec![WRECKED.into()]);
+    }
+}
+
+pub(super) const WRECKED: &str =
+    "the collector panicked part way through a step, so this heap collects no more";
+
 impl Shared {
     /// Takes the next step that is due, unless another thread is driving. Says whether it did.
     pub(super) fn drive(&self, caller: Caller, local: &Local) -> bool {
         let Some(mut driver) = self.driver.try_lock() else {
             return false;
         };
+        if self.cycles.wrecked.get() != 0 {
+            return false;
+        }
+        let wreck = Wreck(self);
         let state = self.rounds.load();
         let progressed = match state.phase() {
             Phase::Off => self.drive_off(&mut driver, state, caller, local),
@@ -84,11 +104,9 @@ impl Shared {
         } else {
             self.find_stalls(&mut driver.stall, state)
         };
+        std::mem::forget(wreck);
         drop(driver);
-        // A logger is a user's code, so it runs with nothing held.
-        for warning in warnings {
-            crate::alloc::contain_panic(|| log::warn!("{warning}"));
-        }
+        warn(warnings);
         progressed
     }
 
@@ -116,7 +134,13 @@ impl Shared {
         if !self.wants_cycle() {
             return false;
         }
-        match (self.settings.collector, caller) {
+        // If the world will not stop, an open scope must be waiting for a thread at the gate.
+        let collector = if driver.full_stop_wait > LONGEST_FULL_STOP_WAIT {
+            Collector::Concurrent
+        } else {
+            self.settings.collector
+        };
+        match (collector, caller) {
             (Collector::Concurrent, _) => {
                 let settled = self.is_settled(state);
                 if settled {
@@ -155,6 +179,7 @@ impl Shared {
         self.targets.heap_at_start.set(heap_start);
         driver.closing = driver.closing.for_next_cycle();
         driver.heap_at_close = None;
+        driver.full_stop_wait = Duration::ZERO;
         let pauses = std::mem::take(&mut driver.record.pauses);
         driver.record = CycleRecord {
             number,
@@ -213,7 +238,7 @@ impl Shared {
         let (usage, tally) = (&self.space.usage, &self.grey.tally);
         let now = self.clock.now();
         let black = usage.black.balance();
-        let size = heap_end.cast_signed().max(0).cast_unsigned();
+        let size = crate::sync::Gauge::as_balance(heap_end);
         let live = if before.has(State::INCOMPLETE) {
             size.saturating_sub(black)
         } else {
@@ -229,7 +254,9 @@ impl Shared {
         let (in_spans, resident) = self
             .space
             .with_pages(|pages| (pages.used, pages.resident()));
-        record.mark = (now - record.start).saturating_sub(record.paused());
+        record.mark = now
+            .saturating_sub(record.start)
+            .saturating_sub(record.paused());
         record.heap_end = size;
         record.live = live;
         record.goal = self.targets.plan().goal;
@@ -265,11 +292,6 @@ impl Shared {
         record.next_goal = self.targets.plan().goal;
         self.second_mark.run(self, before);
         self.round_changed();
-        if self.observer.is_some()
-            || self.settings.gctrace
-            || cfg!(any(feature = "tracing", feature = "metrics"))
-        {
-            self.submit(Job::Report(Box::new(record)));
-        }
+        self.submit_report(record);
     }
 }

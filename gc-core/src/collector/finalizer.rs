@@ -4,13 +4,15 @@
 //! `collect`. Every wait for it ends if it stops making progress, since it may be waiting for us.
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::io::Write;
-use std::sync::{Once, OnceLock};
-use std::thread::{self, JoinHandle, Thread};
+use std::sync::{Arc, Once};
+use std::thread::{self, Builder, JoinHandle};
 use std::time::Duration;
 
 use super::Shared;
 use crate::alloc::{Condemned, contain_panic};
+use crate::process::{fork::Pass, main_stack_size, spawn, this_thread, warn};
 use crate::roots::Cleanup;
 use crate::stats::CycleRecord;
 use crate::sync::{Acquire, AtomicU64, Gauge, PlainMutex, Queue, Release, Signal};
@@ -27,6 +29,8 @@ const STUCK_NAP: Duration = Duration::from_micros(200);
 const LONGEST_BACK_PRESSURE: Duration = Duration::from_secs(1);
 /// With no thread to run it, a backlog that has lasted this many cycles gets a warning.
 const NEGLECTED_CYCLES: u64 = 3;
+/// With no thread to publish them, this many of the latest records wait for `tracing` and `metrics`.
+const UNPUBLISHED: usize = 64;
 
 std::thread_local! {
     static IS_FINALIZER: Cell<bool> = const { Cell::new(false) };
@@ -65,8 +69,12 @@ pub(super) struct Finalizer {
     progress: Gauge,
     stuck_at: Gauge,
     job_done: Signal,
-    thread: OnceLock<Option<Thread>>,
     handle: PlainMutex<Option<JoinHandle<()>>>,
+    /// That thread, once it runs.
+    thread: Gauge,
+    /// One more than the weight of the job that it is running, or 0.
+    running: Gauge,
+    unpublished: PlainMutex<VecDeque<CycleRecord>>,
 }
 
 impl Finalizer {
@@ -85,7 +93,9 @@ impl Finalizer {
             progress: Gauge::default(),
             stuck_at,
             job_done: Signal::default(),
-            thread: OnceLock::new(),
+            thread: Gauge::default(),
+            running: Gauge::default(),
+            unpublished: PlainMutex::default(),
             handle: PlainMutex::default(),
         }
     }
@@ -94,13 +104,35 @@ impl Finalizer {
         self.completed.load(Acquire) < self.submitted.get()
     }
 
-    fn thread(&self) -> Option<&Thread> {
-        self.thread.get()?.as_ref()
+    fn has_thread(&self) -> bool {
+        let _errand = Pass::for_errand();
+        self.handle.lock().is_some()
+    }
+
+    /// After a fork: forgets the thread unless it is the `survivor`, and says how many it forgot.
+    pub fn forget(&self, survivor: u64) -> usize {
+        if self.thread.get() == survivor {
+            return 0;
+        }
+        // The fork gave up waiting for this job, so the rest of it is lost.
+        if let Some(weight) = self.running.take().checked_sub(1) {
+            self.backlog.sub(weight);
+            self.completed.fetch_add(1, Release);
+        }
+        self.handle
+            .lock()
+            .take()
+            .map(std::mem::forget)
+            .iter()
+            .count()
     }
 
     /// Waits for the thread to exit, unless this is such a thread: two could wait for each other.
     pub fn stop(&self) {
-        if let Some(handle) = self.handle.lock().take() {
+        let errand = Pass::for_errand();
+        let handle = self.handle.lock().take();
+        drop(errand);
+        if let Some(handle) = handle {
             handle.thread().unpark();
             if !IS_FINALIZER.get() {
                 let _ = handle.join();
@@ -119,21 +151,53 @@ impl Shared {
         finalizer.backlog.add(job.weight());
         finalizer.submitted.add(1);
         finalizer.jobs.push(job);
-        let spawn = || {
-            let heap = self.this.upgrade().filter(|_| self.workers.exist())?;
-            let handle = thread::Builder::new()
-                .name("gc-finalizer".into())
-                .spawn(move || heap.run_finalizer())
-                .ok()?;
-            Some(finalizer.handle.lock().insert(handle).thread().clone())
-        };
-        if let Some(thread) = finalizer.thread.get_or_init(spawn) {
-            thread.unpark();
+        self.rouse_finalizer();
+    }
+
+    pub(super) fn rouse_finalizer(&self) {
+        if !self.workers.exist() || self.workers.is_stopping() || !self.finalizer.has_jobs() {
+            return;
+        }
+        let mut handle = self.finalizer.handle.lock();
+        if handle.is_none() {
+            // With room to spare, so that it can drop whatever the main thread can.
+            let stack = main_stack_size() / 8 * 9;
+            let builder = Builder::new().name("gc-finalizer".into()).stack_size(stack);
+            let start = |heap: Arc<Self>| spawn(builder, move || heap.run_finalizer());
+            *handle = self.this.upgrade().and_then(start);
+        }
+        handle.iter().for_each(|handle| handle.thread().unpark());
+    }
+
+    pub(super) fn submit_report(&self, record: CycleRecord) {
+        let has_features = cfg!(any(feature = "tracing", feature = "metrics"));
+        if self.observer.is_some() || self.settings.gctrace || has_features && self.workers.exist()
+        {
+            self.submit(Job::Report(Box::new(record)));
+        } else if has_features {
+            // The program may not know of the features, and so never take a step for them.
+            let mut records = self.finalizer.unpublished.lock();
+            if records.len() == UNPUBLISHED {
+                records.pop_front();
+            }
+            records.push_back(record);
+        }
+    }
+
+    pub(super) fn publish_if_threadless(&self) {
+        if cfg!(any(feature = "tracing", feature = "metrics")) {
+            let errand = self.errand();
+            let records = std::mem::take(&mut *self.finalizer.unpublished.lock());
+            drop(errand);
+            records
+                .iter()
+                .for_each(|record| _ = contain_panic(|| self.report(record)));
         }
     }
 
     fn run_finalizer(&self) {
         IS_FINALIZER.set(true);
+        self.finalizer.thread.set(this_thread());
         while !self.workers.is_stopping() {
             // A user's code may take the wake-up, so the flag is read again after each job.
             if !self.run_job() {
@@ -145,20 +209,29 @@ impl Shared {
     /// Says whether there was a job.
     pub(super) fn run_job(&self) -> bool {
         let finalizer = &self.finalizer;
+        let (_job, errand) = (Pass::for_job(), self.errand());
         let Some(job) = finalizer.jobs.pop() else {
             return false;
         };
         let weight = job.weight();
+        finalizer.running.set(weight + 1);
+        drop(errand);
+        let mut emptied = None;
         let progressed = || finalizer.progress.set(finalizer.progress.get() + 1);
         match job {
             Job::Destroy(mut condemned) => {
                 condemned.run(progressed);
-                self.space.acquit(condemned);
+                emptied = Some(condemned);
             }
             Job::Cleanup(cleanup) => _ = contain_panic(cleanup),
             Job::Report(record) => _ = contain_panic(|| self.report(&record)),
         }
+        let _errand = self.errand();
+        emptied
+            .into_iter()
+            .for_each(|condemned| self.space.acquit(condemned));
         progressed();
+        finalizer.running.set(0);
         finalizer.backlog.sub(weight);
         // Releases the job's effects to whoever waits for it.
         finalizer.completed.fetch_add(1, Release);
@@ -182,11 +255,13 @@ impl Shared {
     }
 
     pub(super) fn run_job_if_threadless(&self) -> bool {
-        self.finalizer.thread().is_none() && self.finalizer.submitted.get() > 0 && self.run_job()
+        self.finalizer.submitted.get() > 0 && !self.finalizer.has_thread() && self.run_job()
     }
 
     /// Returns once the jobs submitted so far have run, or with `false` if one of them seems stuck.
     pub fn wait_for_jobs(&self) -> bool {
+        self.follow_fork();
+        self.publish_if_threadless();
         let submitted = self.finalizer.submitted.get();
         let done = || self.finalizer.completed.load(Acquire) >= submitted;
         while !done() && self.run_job_if_threadless() {}
@@ -219,18 +294,15 @@ impl Shared {
     fn warn_if_neglected(&self) {
         let finalizer = &self.finalizer;
         let mut is_first = false;
-        if finalizer.thread.get().is_some_and(Option::is_none)
+        if !finalizer.has_thread()
             && self.cycles.ended.get() >= finalizer.cycles_before.get() + NEGLECTED_CYCLES
         {
             finalizer.neglect_reported.call_once(|| is_first = true);
         }
         if is_first {
-            contain_panic(|| {
-                log::warn!(
-                    "dead objects are piling up: this heap has no thread to run their destructors, \
-                     so call `Heap::step` or `Heap::collect` more often"
-                );
-            });
+            let message = "dead objects are piling up: this heap has no thread to run their \
+                           destructors, so call `Heap::step` or `Heap::collect` more often";
+            warn(vec![message.into()]);
         }
     }
 
@@ -239,18 +311,14 @@ impl Shared {
         self.warn_if_neglected();
         let start = self.clock.now();
         self.wait_while_progressing(ENTRY_PATIENCE, || {
-            !self.has_backlog() || self.clock.now() - start > LONGEST_BACK_PRESSURE
+            !self.has_backlog() || self.clock.since(start) > LONGEST_BACK_PRESSURE
         })
     }
 
     fn wait_while_progressing(&self, patience: Duration, done: impl Fn() -> bool) -> bool {
         let finalizer = &self.finalizer;
         let mut seen = (finalizer.progress.get(), self.clock.now());
-        if done()
-            || finalizer
-                .thread()
-                .is_none_or(|thread| thread.id() == thread::current().id())
-        {
+        if done() || !finalizer.has_thread() || finalizer.thread.get() == this_thread() {
             return false;
         }
         if patience == ENTRY_PATIENCE && finalizer.stuck_at.get() == seen.0 {
@@ -258,11 +326,12 @@ impl Shared {
             return true;
         }
         while !done() {
+            let _errand = self.errand();
             finalizer.job_done.wait(Duration::from_millis(1));
             let (progress, now) = (finalizer.progress.get(), self.clock.now());
             if progress != seen.0 {
                 seen = (progress, now);
-            } else if now - seen.1 > patience {
+            } else if now.saturating_sub(seen.1) > patience {
                 finalizer.stuck_at.set(progress);
                 break;
             }

@@ -16,10 +16,6 @@ impl Held {
         self.latest == 0 && self.earlier.is_empty()
     }
 
-    pub fn contains(&self, mutex: &Address) -> bool {
-        self.latest == *mutex || self.earlier.contains(mutex)
-    }
-
     pub fn last(&self) -> Option<&Address> {
         (self.latest != 0)
             .then_some(&self.latest)

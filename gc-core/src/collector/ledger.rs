@@ -44,7 +44,7 @@ impl Local {
         let start = heap.clock.now();
         let worked = work();
         if worked {
-            let duration = heap.clock.now() - start;
+            let duration = heap.clock.since(start);
             heap.book(Activity {
                 thread: self.number,
                 background: is_worker(),
@@ -161,7 +161,7 @@ impl Shared {
                 );
         }
 
-        let period = now - std::mem::replace(last_end, now);
+        let period = now.saturating_sub(std::mem::replace(last_end, now));
         share(take(worked) + record.paused(), period, self.cores).max(share(
             take(lost),
             period,
@@ -171,6 +171,7 @@ impl Shared {
 
     /// Runs `inspect` while no cycle can start or end, and no weak pointer is due to be cleared.
     pub fn hold_cycle<R>(&self, inspect: impl FnOnce() -> R) -> R {
+        let _errand = self.errand();
         // Otherwise one inspection after another would keep the collector from ever catching up.
         if self.space.usage.heap.balance() > self.targets.plan().goal && !self.is_inside_scope() {
             self.collect_for_room();
@@ -186,6 +187,7 @@ impl Shared {
     }
 
     pub fn stats(&self) -> Stats {
+        let _errand = self.errand();
         let usage = &self.space.usage;
         let (resident, mapped) = self
             .space

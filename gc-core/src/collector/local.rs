@@ -32,10 +32,13 @@ pub(crate) struct Local {
     /// The next scope must first wait for destructors, or collect to stay under the hard limit.
     pub(super) owes_wait: Cell<bool>,
     pub(super) owes_collection: Cell<bool>,
-    /// The thread's storage is gone, so it detaches when this scope ends.
+    /// It is attached for one scope: the thread's storage is gone, or its own state is in use.
     pub(super) transient: Cell<bool>,
-    /// That thread, which has nowhere else to note it.
-    pub(super) transient_owner: Gauge,
+    /// The attached thread, or 0.
+    pub(super) owner: Gauge,
+    pub(super) locker: Cell<u32>,
+    /// The scope was shared from one of the round before, and treats mutexes as that does.
+    pub(super) backdated: Cell<bool>,
     pub(super) nesting: Cell<u32>,
     /// The state that this scope acts on.
     pub(super) view: Cell<State>,
@@ -97,7 +100,9 @@ impl Local {
             owes_wait: Cell::new(false),
             owes_collection: Cell::new(false),
             transient: Cell::new(false),
-            transient_owner: Gauge::default(),
+            owner: Gauge::default(),
+            locker: Cell::new(0),
+            backdated: Cell::new(false),
             nesting: Cell::new(0),
             view: Cell::new(State::UNKNOWN),
             expected: Cell::new(State::UNKNOWN),
@@ -134,6 +139,18 @@ impl Local {
     #[inline(always)]
     pub(crate) fn view(&self) -> State {
         self.view.get()
+    }
+
+    /// Names the thread to the locks that it holds. It is neither 0 nor `u32::MAX`.
+    #[inline(always)]
+    pub(crate) fn locker(&self) -> u32 {
+        self.locker.get()
+    }
+
+    /// Rule 14: the oldest round whose pointers this scope may hold.
+    #[inline(always)]
+    pub(crate) fn date(&self) -> u64 {
+        self.view().round() - u64::from(self.backdated.get())
     }
 
     /// Sends the end of this scope down its slow path.

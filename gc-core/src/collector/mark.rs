@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::Shared;
+use super::finalizer::Job;
 use super::follow::follow_edges;
-use crate::alloc::contain_panic;
+use crate::alloc::catch_panic;
 use crate::memory::{Epoch, Span};
 use crate::protocol::{Marker, State, Work};
 use crate::sync::sized;
@@ -43,7 +44,7 @@ impl Shared {
         on_mark: &mut impl FnMut(Address, &mut Tracer),
     ) -> usize {
         let mut work = 0;
-        let complete = contain_panic(|| {
+        let complete = self.contain_trace(|| {
             loop {
                 // SAFETY: edges come from roots and live objects, and the caller has seen Mark.
                 work += unsafe { follow_edges(marker, epoch, budget - work, on_mark) };
@@ -56,12 +57,20 @@ impl Shared {
                 work = budget.min(work + done);
             }
         });
-        if !complete {
-            // Rule 10: whatever that `Trace` failed to report must not be swept.
-            let _ = self.rounds.flag_if_running(State::INCOMPLETE);
-        }
         self.grey.tally.work.add(work as u64);
         work + usize::from(!complete)
+    }
+
+    /// Runs code that traces, and says whether it returned.
+    pub(super) fn contain_trace(&self, code: impl FnOnce()) -> bool {
+        let Err(payload) = catch_panic(code) else {
+            return true;
+        };
+        // Rule 10: whatever that `Trace` failed to report must not be swept.
+        let _ = self.rounds.flag_if_running(State::INCOMPLETE);
+        // Rule 12: dropping the payload is a user's code.
+        self.submit(Job::Cleanup(Box::new(|| drop(payload))));
+        false
     }
 
     /// Turns some other work into edges, and returns what that cost, or `None` if there is none.
@@ -171,10 +180,9 @@ impl Shared {
     /// Passes on what a marker found besides edges.
     pub(super) fn report_finds(&self, marker: &mut Marker) {
         let tracer = &mut marker.tracer;
-        self.grey
-            .tally
-            .bytes
-            .add(std::mem::take(&mut marker.bytes) + std::mem::take(&mut tracer.external));
+        self.grey.tally.bytes.add_bytes(
+            std::mem::take(&mut marker.bytes).saturating_add(std::mem::take(&mut tracer.external)),
+        );
         for mutex in tracer.contended.drain(..) {
             // SAFETY: it was just scanned.
             unsafe { self.stamps.stamp_contended(mutex) };

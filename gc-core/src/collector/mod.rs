@@ -11,6 +11,7 @@ mod cycle;
 mod ephemerons;
 mod finalizer;
 mod follow;
+mod forked;
 mod held;
 mod ledger;
 mod local;

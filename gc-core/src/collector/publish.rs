@@ -146,30 +146,32 @@ impl Local {
     pub(crate) unsafe fn lock(&self, object: Address, wait: bool) -> bool {
         // SAFETY: the caller's promise.
         let head = unsafe { MutexHead::at(object) };
-        if wait && self.with_held(|held| held.is_empty()) {
-            head.lock.lock();
-        } else if !head.lock.try_lock() {
+        if !head.lock.try_lock() {
             if !wait {
                 return false;
             }
-            assert!(
-                !self.with_held(|held| held.contains(&object)),
-                "this thread has locked this GcMutex already"
-            );
-            head.lock.lock();
+            self.wait_for_lock(head);
         }
+        head.set_holder(self.locker());
         // From here the scope's end releases it, even if a `Trace` panics below.
         self.with_held(|held| held.push(object));
         self.flag_exit();
-        if self.barrier.get()
-            && head
-                .stamp()
-                .is_some_and(|stamp| stamp < self.view().round())
-        {
+        if self.barrier.get() && head.stamp().is_some_and(|stamp| stamp < self.date()) {
             // SAFETY: we hold the lock.
             unsafe { self.retrace(object) };
         }
         true
+    }
+
+    #[cold]
+    #[track_caller]
+    fn wait_for_lock(&self, head: &MutexHead) {
+        assert!(
+            !head.is_held_by(self.locker()),
+            "this thread has locked this GcMutex already"
+        );
+        self.heap().follow_fork();
+        head.lock.lock();
     }
 
     #[cold]
@@ -192,11 +194,15 @@ impl Local {
             if self.barrier.get() {
                 self.shade_noted();
                 // SAFETY: the caller's promise.
-                unsafe { self.heap().stamps.stamp(object, self.view().round()) };
+                unsafe { self.heap().stamps.stamp(object, self.date()) };
             }
         }
         // SAFETY: the caller's promise.
-        unsafe { MutexHead::at(object).lock.unlock() };
+        unsafe {
+            let head = MutexHead::at(object);
+            head.set_holder(0);
+            head.lock.unlock();
+        }
     }
 
     pub(super) fn release_forgotten_guards(&self) {

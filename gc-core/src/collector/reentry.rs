@@ -1,12 +1,13 @@
 //! Tests of orders of events that a safe program can bring about, but a test only from within.
 
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::{mem, ptr, thread};
+use std::cell::Cell;
+use std::panic::catch_unwind;
+use std::time::Duration;
+use std::{mem, thread};
 
 use super::Scope;
-use crate::alloc::Request;
-use crate::trace::TypeInfo;
-use crate::{Gogc, Heap, Trace};
+use crate::sync::SKEW;
+use crate::{Collector, Gc, GcCell, Gogc, Heap, Phase};
 
 fn manual_heap() -> Heap {
     Heap::builder().gogc(Gogc::Off).workers(0).build()
@@ -44,29 +45,63 @@ fn scope_stays_open_when_its_threads_storage_is_destroyed() {
     assert!(!cycle_ends(&heap));
 }
 
-/// A stall warning can be logged while a refill makes room, and the logger may allocate.
 #[test]
-fn refill_keeps_a_run_that_was_taken_since_it_found_none() {
-    static DROPS: AtomicUsize = AtomicUsize::new(0);
-    #[derive(Trace)]
-    struct Counted(u64);
-    impl Drop for Counted {
-        fn drop(&mut self) {
-            DROPS.fetch_add(1, SeqCst);
+fn clock_that_steps_back_upsets_nothing() {
+    SKEW.set(Some(|now| Duration::from_secs(1000).saturating_sub(now)));
+    for collector in [Collector::Concurrent, Collector::StopTheWorld] {
+        let heap = Heap::builder().workers(0).collector(collector).build();
+        let cell = heap.enter(|cx| cx.root(cx.alloc(GcCell::new(None::<Gc<[u64; 64]>>))));
+        for _ in 0..40 {
+            cell.with(|cx, cell| (0..2000).for_each(|n| cell.set(cx, Some(cx.alloc([n; 64])))));
+        }
+        heap.collect();
+        assert!(heap.stats().cycles > 3);
+        assert_eq!(heap.stats().live_bytes, 8 + 512);
+    }
+}
+
+/// The clock is read all through the driver, so a panic at each reading in turn tries each step.
+#[test]
+fn nothing_is_freed_wrongly_wherever_the_driver_unwinds() {
+    thread_local!(static READINGS_LEFT: Cell<u32> = const { Cell::new(0) });
+    let mut wrecks = 0;
+    for collector in [Collector::Concurrent, Collector::StopTheWorld] {
+        for readings in 1.. {
+            let heap = Heap::builder().workers(0).collector(collector).build();
+            let fill = |value| heap.enter(|cx| cx.root(cx.alloc([value; 8])));
+            let (target, kept) = (fill(1u64), fill(2));
+            let weak = target.with(|cx, target| cx.weak_root(target));
+            READINGS_LEFT.set(readings);
+            SKEW.set(Some(|now| {
+                match READINGS_LEFT.replace(READINGS_LEFT.get().saturating_sub(1)) {
+                    1 => std::panic::resume_unwind(Box::new(())),
+                    _ => now,
+                }
+            }));
+            let unwound = catch_unwind(|| heap.collect()).is_err();
+            SKEW.set(None);
+
+            drop(target);
+            if let Err(refusal) = catch_unwind(|| heap.collect()) {
+                assert!(
+                    refusal
+                        .downcast::<String>()
+                        .unwrap()
+                        .contains("collects no more")
+                );
+                wrecks += 1;
+            }
+            let _reused: Vec<_> = (0..500).map(|_| fill(3)).collect();
+            heap.request_collection();
+            while heap.phase() == Phase::Off && heap.step_once(1) {}
+            heap.enter(|cx| {
+                assert!(weak.upgrade(cx).is_none_or(|target| *target == [1; 8]));
+                assert_eq!(*kept.get(cx), [2; 8]);
+            });
+            if !unwound {
+                break;
+            }
         }
     }
-
-    let heap = manual_heap();
-    heap.enter(|cx| {
-        (0..10).for_each(|number| _ = cx.alloc(Counted(number)));
-        let request = Request::sized::<Counted>(TypeInfo::of::<Counted>());
-        let space = &heap.shared().space;
-        let slot = (cx.local).with_allocator(|allocator| allocator.take_new(space, &request, 1024));
-        // SAFETY: the slot was just reserved for this type.
-        unsafe {
-            ptr::with_exposed_provenance_mut::<Counted>(slot.ok().unwrap()).write(Counted(10))
-        };
-    });
-    drop(heap);
-    assert_eq!(DROPS.load(SeqCst), 11, "empty slots were dropped");
+    assert!(wrecks > 10, "{wrecks}");
 }

@@ -22,6 +22,7 @@ impl Local {
         {
             return Ok(slot);
         }
+        self.heap().follow_fork();
         if self.with_allocator(|allocator| allocator.unbilled()) >= self.stride.get() as u64 {
             self.pace();
         }
@@ -106,6 +107,7 @@ impl Local {
             allocator.unbilled()
         }) >= self.stride.get() as u64
         {
+            self.heap().follow_fork();
             self.pace();
         }
     }

@@ -108,6 +108,7 @@ impl Shared {
 
     /// How long until there may be memory to give back, if ever.
     pub(super) fn next_scavenge(&self) -> Option<Duration> {
+        let _errand = self.errand();
         let settling = |pages: &mut Pages| {
             pages.peak.max(self.scavenger.recent_peak.get() as usize) > pages.used
                 && pages.resident() > self.always_retained()
@@ -116,6 +117,7 @@ impl Shared {
     }
 
     fn flip(&self, take: impl FnOnce(&mut Pages) -> Option<Block>) -> bool {
+        let _errand = self.errand();
         let Some(mut block) = self.space.with_pages(take) else {
             return false;
         };

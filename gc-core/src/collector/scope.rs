@@ -36,9 +36,60 @@ impl<'heap> Scope<'heap> {
                 local.open_slowly();
             }
             local.open.set(true);
+        } else if local.backdated.get() {
+            return Self::open_beside(local, Location::caller());
         } else {
             local.nesting.set(local.nesting.get() + 1);
         }
+        Self { local }
+    }
+
+    /// Rule 14: opens a scope that shares the pointers of an open one, whose date is `date`.
+    #[track_caller]
+    pub fn open_shared(heap: &'heap Shared, date: u64) -> Self {
+        let local = heap.local();
+        let is_older = local.date() < date;
+        let is_newer = local.date() > date && local.view().phase() == Phase::Close;
+        let scope = if !local.open.get() {
+            Self::open_at_once(local, Location::caller())
+        } else if is_older || is_newer {
+            Self::open_beside(local, Location::caller())
+        } else {
+            local.nesting.set(local.nesting.get() + 1);
+            Self { local }
+        };
+        let view = scope.local.view();
+        (scope.local.backdated).set(view.phase() == Phase::Close && view.round() != date);
+        scope.local.share_out();
+        scope
+    }
+
+    #[cold]
+    fn open_beside(outer: &'heap Local, caller: &'static Location<'static>) -> Self {
+        Self::open_at_once(outer.heap().attach_beside(outer), caller)
+    }
+
+    /// Opens a scope that an open one waits for. The world cannot stop meanwhile, so it passes the
+    /// gate, and any dues are left to the thread's next scope.
+    fn open_at_once(local: &'heap Local, caller: &'static Location<'static>) -> Self {
+        // Only a diagnostic reads it.
+        local
+            .entered_at
+            .store(ptr::from_ref(caller).cast_mut(), Relaxed);
+        let rounds = &local.heap().rounds;
+        let mut seen = local.view();
+        loop {
+            let state = local.presence.enter(seen, rounds);
+            if state.round() == seen.round() {
+                break;
+            }
+            seen = state.without(State::GATE);
+        }
+        if seen.round() != local.view().round() {
+            local.adopt(seen);
+        }
+        local.flag_exit();
+        local.open.set(true);
         Self { local }
     }
 
@@ -118,6 +169,7 @@ impl Local {
     /// The waits that rule 12 keeps out of scopes. All are bounded.
     fn pay_dues(&self) {
         let heap = self.heap();
+        let _errand = heap.errand();
         let (transient, entered_at) = (self.transient.take(), self.entered_at.load(Relaxed));
         let (wait, collect) = (self.owes_wait.take(), self.owes_collection.take());
         let appetite = self.appetite.next.take();
@@ -136,6 +188,7 @@ impl Local {
 
     fn wait_at_gate(&self) {
         let heap = self.heap();
+        let _errand = heap.errand();
         let is_open = || !heap.rounds.load().has(State::GATE);
         self.timed(ActivityKind::Gate, || {
             if heap.clock.spin_until(GATE_PATIENCE, is_open) {
@@ -211,6 +264,9 @@ impl Local {
     #[cold]
     fn close_slowly(&self) {
         let heap = self.heap();
+        if !heap.is_whole() {
+            return self.leave();
+        }
         self.slow_edges.set(self.slow_edges.get() + 1);
         self.release_forgotten_guards();
         self.forget_noted();
@@ -219,6 +275,7 @@ impl Local {
         }
         self.hand_over();
         self.shared_out.set(false);
+        self.backdated.set(false);
         self.learn_appetite();
         if self.set_aside.get() != 0 {
             self.rewind_now();
@@ -231,7 +288,14 @@ impl Local {
 
         let state = heap.rounds.glance();
         if must_yield || state.round() != self.view().round() && !state.has(State::GATE) {
-            heap.drive(Caller::Outside, self);
+            let _errand = heap.errand();
+            // Unless it is nested, as only a transient scope can be, and the world cannot stop.
+            let caller = if self.transient.get() {
+                Caller::Inside
+            } else {
+                Caller::Outside
+            };
+            heap.drive(caller, self);
         }
         if self.transient.take() {
             self.detach();
@@ -251,13 +315,5 @@ impl Local {
         self.shared_out.set(true);
         self.published.set(true);
         self.flag_exit();
-    }
-
-    /// Rule 14, as a scope shared from one of `parent_round` ends.
-    pub(crate) fn rejoin(&self, parent_round: u64) {
-        self.hand_over();
-        if self.view().round() != parent_round {
-            self.heap().rounds.spoil();
-        }
     }
 }

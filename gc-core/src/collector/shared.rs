@@ -15,10 +15,11 @@ use crate::alloc::Space;
 use crate::config::Settings;
 use crate::memory::Pages;
 use crate::pacer::{Pacer, Plan};
+use crate::process::fork;
 use crate::protocol::{Grey, Rounds, Stamps};
 use crate::roots::{RootTable, WeakTable};
 use crate::stats::CycleRecord;
-use crate::sync::{AtomicU64, Clock, Gauge, Mutex, PlainMutex, Signal};
+use crate::sync::{AtomicU64, Clock, Gauge, Mutex, PlainMutex, Relaxed, Signal};
 use crate::verify::SecondMark;
 
 pub(crate) type Observer = Box<dyn Fn(&CycleRecord) + Send + Sync>;
@@ -51,6 +52,7 @@ pub(crate) struct Shared {
     pub(super) ledger: PlainMutex<Ledger>,
     pub(super) observer: Option<Observer>,
     pub(super) second_mark: SecondMark,
+    pub(super) lineage: super::forked::Lineage,
 }
 
 /// The pacer's plan, where a refill can read it with no lock.
@@ -111,6 +113,8 @@ pub(super) struct Cycles {
     pub gate_forced: Gauge,
     /// Nonzero if a weak upgrade has spoiled this round.
     pub weak_spoiled: Gauge,
+    /// Nonzero once the driver has unwound.
+    pub wrecked: Gauge,
 }
 
 impl Shared {
@@ -119,12 +123,10 @@ impl Shared {
         observer: Option<Observer>,
         owner: Weak<Owner>,
     ) -> Arc<Self> {
-        static HEAPS: PlainMutex<u64> = PlainMutex::new(0);
-        let id = {
-            let mut heaps = HEAPS.lock();
-            *heaps += 1;
-            *heaps
-        };
+        static HEAPS: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
+        // Relaxed, since only its being new matters.
+        let id = HEAPS.fetch_add(1, Relaxed) + 1;
+        fork::watch(super::attach::forget_last_used);
         let cores = available_cores();
         let mut pages = Pages::default();
         pages.hard_limit = settings.hard_limit;
@@ -155,6 +157,7 @@ impl Shared {
                 round_began: Gauge::default(),
                 gate_forced: Gauge::default(),
                 weak_spoiled: Gauge::default(),
+                wrecked: Gauge::default(),
             },
             admission: Admission::default(),
             progress: Signal::default(),
@@ -163,6 +166,7 @@ impl Shared {
             scavenger: Scavenger::default(),
             ledger: PlainMutex::default(),
             second_mark: SecondMark::new(),
+            lineage: super::forked::Lineage::new(),
             observer,
             settings,
         });
@@ -172,6 +176,7 @@ impl Shared {
 
     /// Changes the pacer, and acts on its new plan.
     pub fn tune<R>(&self, change: impl FnOnce(&mut Pacer) -> R) -> R {
+        let _errand = self.errand();
         let mut pacer = self.pacer.lock();
         let result = change(&mut pacer);
         self.targets.set(&pacer);

@@ -31,7 +31,7 @@ impl Shared {
             return messages;
         }
         let (now, patience) = (self.clock.now(), self.settings.stall_warning);
-        if now - watch.last_look < LONGEST_BETWEEN_LOOKS.min(patience / 8) {
+        if now.saturating_sub(watch.last_look) < LONGEST_BETWEEN_LOOKS.min(patience / 8) {
             return messages;
         }
         watch.last_look = now;
@@ -52,7 +52,7 @@ impl Shared {
             watch.suspects.insert(scope, since);
             // SAFETY: it always holds a `&'static Location`, which is constant data.
             let location = unsafe { &*local.entered_at.load(Relaxed) };
-            let waited = now - since;
+            let waited = now.saturating_sub(since);
             if waited > patience && watch.named.insert((local.number, location)) {
                 let thread = local.thread_name.lock();
                 messages.push(format!(

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use super::cycle::Caller;
+use super::cycle::{Caller, WRECKED};
 use super::workers::is_worker;
 use super::{Local, Scope, Shared};
+use crate::process::fork;
 use crate::protocol::Phase;
 use crate::stats::ActivityKind;
 use crate::sync::{AcqRel, Acquire, sized};
@@ -21,6 +22,8 @@ impl Shared {
     /// Marks or sweeps in slices of `slice` while `go_on`, or else drives. Says whether it got
     /// anywhere. The thread has no scope open.
     pub(super) fn work(&self, slice: usize, mut go_on: impl FnMut() -> bool) -> bool {
+        let _errand = self.errand();
+        let mut go_on = || go_on() && !fork::is_waiting();
         let worked = match self.rounds.glance().phase() {
             Phase::Off if self.cycles.sweeping.get() != 0 => {
                 let scope = Scope::open_urgently(self);
@@ -80,6 +83,7 @@ impl Shared {
 
     /// Asks for a cycle that starts after this call, and returns its number. A user's is `forced`.
     pub fn request_cycle(&self, forced: bool) -> u64 {
+        let _errand = self.errand();
         // A read-modify-write, so that the cycle after this count sees all that we did before.
         let number = self.cycles.started.fetch_add(0, AcqRel) + 1;
         if forced {
@@ -103,9 +107,14 @@ impl Shared {
             if earlier != round || self.grey.tally.markers.get() > 0 {
                 naps = 0;
             }
+            if self.cycles.wrecked.get() != 0 {
+                assert!(patience.is_some(), "{WRECKED}");
+                return false;
+            }
             if Some(naps) == patience {
                 return false;
             }
+            let _errand = self.errand();
             self.progress
                 .wait(NAP.saturating_mul(1 << naps.min(8)).min(LONGEST_NAP));
             naps = naps.saturating_add(1);
@@ -137,13 +146,14 @@ impl Shared {
     /// Does one piece of whatever is due, following at most about `work` pointers.
     pub fn step(&self, work: usize) -> bool {
         self.request_if_idle();
+        self.publish_if_threadless();
         self.run_job_if_threadless() || self.work(work.max(1), || false) || self.scavenge_some()
     }
 
     /// Steps until the time is up or nothing can be done.
     pub fn step_for(&self, budget: Duration) {
         let start = self.clock.now();
-        while self.step(SLICE) && self.clock.now() - start < budget {}
+        while self.step(SLICE) && self.clock.since(start) < budget {}
     }
 
     /// Whether a cycle, a sweep or a destructor is unfinished or due.
@@ -159,6 +169,7 @@ impl Shared {
 
     /// Requests a cycle if there has been none for the idle period. Returns how long until it would.
     pub(super) fn request_if_idle(&self) -> Option<Duration> {
+        let _errand = self.errand();
         if self.pacer.lock().gogc == crate::Gogc::Off || self.is_collecting() {
             return None;
         }

@@ -19,6 +19,10 @@ impl Owner {
 
 impl Drop for Owner {
     fn drop(&mut self) {
+        if !self.0.is_whole() {
+            // A thread vanished in the middle of using it, so its objects are left alone.
+            return std::mem::forget(self.0.clone());
+        }
         self.0.workers.stop();
         self.0.finalizer.stop();
     }
@@ -42,6 +46,7 @@ impl Drop for Shared {
             unsafe { self.flush(&local, colour) };
         }
         while self.run_job() {}
+        self.publish_if_threadless();
         let cleanups = self.weaks.take_cleanups();
         // SAFETY: as above. The cursors and the jobs have given back their spans.
         unsafe { self.space.destroy_all() };

@@ -15,7 +15,7 @@ const LONGEST_WAIT: Duration = Duration::from_micros(24);
 const PAUSE_WORK: usize = sized(256, 8);
 /// The baseline mode's waits for open scopes.
 const FIRST_FULL_STOP_WAIT: Duration = Duration::from_millis(50);
-const LONGEST_FULL_STOP_WAIT: Duration = Duration::from_secs(1);
+pub(super) const LONGEST_FULL_STOP_WAIT: Duration = Duration::from_secs(1);
 
 impl Shared {
     fn is_stopped(&self) -> bool {
@@ -34,7 +34,7 @@ impl Shared {
         self.rounds.close_gate();
         let stopped =
             caller == Caller::Outside && self.clock.spin_until(wait, || self.is_stopped());
-        let time_to_safepoint = stopped.then(|| self.clock.now() - start);
+        let time_to_safepoint = stopped.then(|| self.clock.since(start));
         let is_clean = |state: State| !state.has(State::SPOILED);
         let finished = stopped
             && !is_clean(self.rounds.load())
@@ -91,22 +91,21 @@ impl Shared {
         while !self.clock.spin_until(LONGEST_WAIT, || self.is_stopped()) {
             let now = self.clock.now();
             // An open scope may be waiting for a thread that the gate holds.
-            if now - start >= wait || cfg!(loom) {
+            if now.saturating_sub(start) >= wait || cfg!(loom) {
                 self.rounds.open_gate();
                 self.progress.notify();
                 driver.record.pauses.push(Pause {
                     start,
-                    duration: now - start,
+                    duration: now.saturating_sub(start),
                     time_to_safepoint: None,
                 });
-                driver.full_stop_wait = (wait * 2).min(LONGEST_FULL_STOP_WAIT);
-                driver.next_full_stop = now + (now - start);
+                driver.full_stop_wait = wait * 2;
+                driver.next_full_stop = now + now.saturating_sub(start);
                 return false;
             }
             self.progress.wait(Duration::from_micros(50));
         }
-        let time_to_safepoint = Some(self.clock.now() - start);
-        driver.full_stop_wait = Duration::ZERO;
+        let time_to_safepoint = Some(self.clock.since(start));
         self.begin_cycle(driver);
         self.begin_marking(driver);
         self.advance(Phase::Close);
@@ -120,7 +119,7 @@ impl Shared {
         driver.record.start = start;
         driver.record.pauses.push(Pause {
             start,
-            duration: self.clock.now() - start,
+            duration: self.clock.since(start),
             time_to_safepoint,
         });
         self.end_cycle(driver, before, heap_end);

@@ -4,13 +4,14 @@
 //! that is preempted with grey objects in hand stalls every thread, where an assist would not.
 
 use std::cell::Cell;
-use std::sync::{Once, OnceLock};
-use std::thread::{self, JoinHandle, Thread};
+use std::sync::Arc;
+use std::thread::{self, Builder, JoinHandle};
 use std::time::Duration;
 
 use super::Shared;
 use super::step::SLICE;
 use crate::config::Settings;
+use crate::process::{fork::Pass, spawn};
 use crate::protocol::Phase;
 use crate::sync::{Gauge, PlainMutex};
 
@@ -33,33 +34,40 @@ pub(super) fn is_worker() -> bool {
 }
 
 pub(super) struct Workers {
-    threads: Box<[OnceLock<Option<Thread>>]>,
+    /// By index, as far as they have been started. `None` if the system refused one.
+    threads: PlainMutex<Vec<Option<JoinHandle<()>>>>,
+    count: usize,
     /// How many work even when every core is busy.
     dedicated: usize,
-    started: Once,
-    handles: PlainMutex<Vec<JoinHandle<()>>>,
+    started: Gauge,
     stopping: Gauge,
 }
 
 impl Workers {
     pub fn new(settings: &Settings, cores: usize) -> Self {
-        let count = if cfg!(loom) {
-            0
-        } else {
-            settings.workers.unwrap_or(cores)
-        };
         Self {
-            threads: (0..count).map(|_| OnceLock::new()).collect(),
+            threads: PlainMutex::default(),
+            count: if cfg!(loom) {
+                0
+            } else {
+                settings.workers.unwrap_or(cores)
+            },
             dedicated: settings.workers.unwrap_or(cores / 4),
-            started: Once::new(),
-            handles: PlainMutex::default(),
+            started: Gauge::default(),
             stopping: Gauge::default(),
         }
     }
 
     /// Whether the heap may start threads.
     pub fn exist(&self) -> bool {
-        !self.threads.is_empty()
+        self.count > 0
+    }
+
+    /// After a fork: forgets the threads, and says how many there were.
+    pub fn forget(&self) -> usize {
+        self.started.set(0);
+        let threads = std::mem::take(&mut *self.threads.lock());
+        threads.into_iter().flatten().map(std::mem::forget).count()
     }
 
     pub fn is_stopping(&self) -> bool {
@@ -73,20 +81,22 @@ impl Workers {
     }
 
     pub fn wake(&self) {
-        if let Some(Some(thread)) = self.threads.first().and_then(OnceLock::get) {
-            thread.unpark();
+        if let Some(Some(thread)) = self.threads.lock().first() {
+            thread.thread().unpark();
         }
     }
 
     /// Tells the workers to stop, and waits for them.
     pub fn stop(&self) {
-        self.stopping.set(1);
-        // One worker may start another until it has stopped itself.
-        while let Some(handle) = { self.handles.lock().pop() } {
+        let threads = {
+            let _errand = Pass::for_errand();
+            let mut threads = self.threads.lock();
+            self.stopping.set(1);
+            std::mem::take(&mut *threads)
+        };
+        for handle in threads.into_iter().flatten() {
             handle.thread().unpark();
-            if handle.thread().id() != thread::current().id() {
-                let _ = handle.join();
-            }
+            let _ = handle.join();
         }
     }
 }
@@ -95,13 +105,16 @@ impl Shared {
     /// Starts the first worker, so that a heap which never allocates has no thread.
     #[inline]
     pub(super) fn start_workers(&self) {
-        self.workers.started.call_once(|| self.rouse_worker(0));
+        if self.workers.started.get() == 0 && self.workers.exist() {
+            self.workers.started.set(1);
+            self.rouse_worker(0);
+        }
     }
 
     /// Wakes the worker after this one, if there is a core for it.
     pub(super) fn recruit_worker(&self) {
         if let Some(index) = WORKER_INDEX.get()
-            && index + 1 < self.workers.threads.len()
+            && index + 1 < self.workers.count
             && self.grey.tally.markers.get() <= index as u64 + 1
             && self.has_core_for(index + 1)
         {
@@ -111,24 +124,14 @@ impl Shared {
 
     /// If the system refuses a thread, assists do its work.
     fn rouse_worker(&self, index: usize) {
-        let spawn = || {
-            let heap = self.this.upgrade()?;
-            let mut handles = self.workers.handles.lock();
-            let handle = thread::Builder::new()
-                .name(format!("gc-worker-{index}"))
-                .spawn(move || heap.run_worker(index))
-                .ok()?;
-            let thread = handle.thread().clone();
-            handles.push(handle);
-            Some(thread)
-        };
-        if let Some(Some(thread)) = self
-            .workers
-            .threads
-            .get(index)
-            .map(|thread| thread.get_or_init(spawn))
-        {
-            thread.unpark();
+        let mut threads = self.workers.threads.lock();
+        if threads.len() == index && !self.workers.is_stopping() {
+            let builder = Builder::new().name(format!("gc-worker-{index}"));
+            let start = |heap: Arc<Self>| spawn(builder, move || heap.run_worker(index));
+            threads.push(self.this.upgrade().and_then(start));
+        }
+        if let Some(Some(handle)) = threads.get(index) {
+            handle.thread().unpark();
         }
     }
 
@@ -167,6 +170,7 @@ impl Shared {
         self.local().is_worker.set(1);
         let mut nap = FIRST_NAP;
         while !self.workers.is_stopping() {
+            let errand = self.errand();
             let crowded = !self.has_core_for(index);
             let mut slices = 0;
             let go_on = || {
@@ -203,6 +207,7 @@ impl Shared {
                     .min(),
                 _ => None,
             };
+            drop(errand);
             limit.map_or_else(thread::park, thread::park_timeout);
             nap = if self.rounds.glance().round() == state.round() {
                 (nap * 2).min(LONGEST_NAP)

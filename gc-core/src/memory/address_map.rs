@@ -10,7 +10,7 @@ use std::ptr::null_mut;
 use std::sync::atomic::AtomicPtr;
 
 use super::{PAGE, PAGE_SHIFT, Span, os};
-use crate::sync::{PlainMutex, Relaxed};
+use crate::sync::Relaxed;
 use crate::trace::Address;
 
 const ADDRESS_BITS: u32 = 48;
@@ -24,16 +24,13 @@ static TABLE: [AtomicPtr<Entry>; LEAVES] = [const { AtomicPtr::new(null_mut()) }
 
 /// Makes room for the entries of a new region.
 pub(super) fn cover(region: Range<Address>) -> io::Result<()> {
-    static GROWING: PlainMutex<()> = PlainMutex::new(());
     let leaves = TABLE
         .get(region.start >> LEAF_SHIFT..=(region.end - 1) >> LEAF_SHIFT)
         .ok_or_else(|| io::Error::other("the address is wider than 48 bits"))?;
-    let _growing = GROWING.lock();
     for leaf in leaves.iter().filter(|leaf| leaf.load(Relaxed).is_null()) {
-        leaf.store(
-            os::map_for_ever(LEAF_ENTRIES * size_of::<Entry>())?.cast(),
-            Relaxed,
-        );
+        // No lock, which a fork could leave held. The loser of a race wastes only address space.
+        let new = os::map_for_ever(LEAF_ENTRIES * size_of::<Entry>())?.cast();
+        let _ = leaf.compare_exchange(null_mut(), new, Relaxed, Relaxed);
     }
     Ok(())
 }

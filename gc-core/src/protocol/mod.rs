@@ -27,13 +27,22 @@
 //!    have ended. A marker that finds it locked leaves a stamp older than any round.
 //! 10. Nothing is swept after an incomplete mark. No span is swept while a cursor holds it, or by a
 //!     cycle that ended before it was last allocated from in white. A reused slot carries no stale
-//!     mark, and the sweep is over before the next cycle starts.
+//!     mark, and the sweep is over before the next cycle starts. A driver that unwinds never moves
+//!     the cycle on again.
 //! 11. At a refill a scope may take up any newer round short of Close.
-//! 12. Inside a scope nothing waits for a cycle without bound, and no destructor runs.
+//! 12. Inside a scope nothing waits for a cycle without bound, and no destructor runs. The driver runs
+//!     no user's code but `Trace`.
 //! 13. White spans that a thread filled while it published nothing are freed once its scope ends:
 //!     at a later refill, or as its last act, after it has released its forgotten guards.
-//! 14. A shared scope may be newer than its parent, whose white pointers it can hold. If so it
-//!     spoils the round as it ends, which is before the parent does.
+//! 14. A shared scope ends before its parent, whose white pointers it can hold. In a Close round
+//!     that began after the parent did, it takes the parent's round as its *date*, and keeps rule 9
+//!     by that. Scopes nest only if their dates agree; otherwise the inner one has a state of its
+//!     own. So no shared scope is older than its parent, or hands a white pointer to a newer scope.
+//!
+//! Every cycle ends if every scope does. Each round then ends, and from the second Close round on
+//! no object is born white, so the white objects only dwindle. A round is spoiled only by work that
+//! is done once a cycle: marking an object (rules 4, 7 and 9), scanning one, or releasing the value
+//! of an ephemeron that was scanned. That work is finite, so some round is clean.
 
 mod barrier;
 mod grey;

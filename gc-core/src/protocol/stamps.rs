@@ -5,7 +5,7 @@ use std::ptr;
 
 use super::{Marker, Rounds};
 use crate::memory::Epoch;
-use crate::sync::{AcqRel, Acquire, AtomicU64, Mutex, RawLock, Release};
+use crate::sync::{AcqRel, Acquire, AtomicU64, Mutex, RawLock, Relaxed, Release};
 use crate::trace::{Address, Scan};
 
 const UNSTAMPED: u64 = u64::MAX;
@@ -15,6 +15,8 @@ const BEFORE_EVERY_ROUND: u64 = 0;
 #[repr(C)]
 pub(crate) struct MutexHead {
     pub lock: RawLock,
+    /// The thread whose scope holds the lock, or 0. Relaxed: a thread looks only for itself.
+    holder: std::sync::atomic::AtomicU32,
     /// The oldest round that has written the contents since they were last traced.
     stamp: AtomicU64,
     /// Traces the contents, given this object's address and its lock.
@@ -25,6 +27,7 @@ impl MutexHead {
     pub fn new(scan_contents: Scan) -> Self {
         Self {
             lock: RawLock::new(),
+            holder: 0.into(),
             stamp: AtomicU64::new(UNSTAMPED),
             scan_contents,
         }
@@ -37,6 +40,15 @@ impl MutexHead {
     pub unsafe fn at<'a>(object: Address) -> &'a Self {
         // SAFETY: the caller's promise.
         unsafe { &*ptr::with_exposed_provenance(object) }
+    }
+
+    #[inline]
+    pub fn set_holder(&self, thread: u32) {
+        self.holder.store(thread, Relaxed);
+    }
+
+    pub fn is_held_by(&self, thread: u32) -> bool {
+        self.holder.load(Relaxed) == thread
     }
 
     #[inline]

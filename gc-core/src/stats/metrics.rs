@@ -8,6 +8,7 @@ use std::time::Duration;
 use metrics::{counter, gauge, histogram};
 
 use super::{CycleRecord, Stats};
+use crate::process::fork::Pass;
 use crate::sync::PlainMutex;
 
 enum Kind {
@@ -66,6 +67,7 @@ static BOOKS: PlainMutex<Books> = PlainMutex::new(Books {
 
 pub(super) fn update(record: &CycleRecord, stats: &Stats) {
     let sums = {
+        let _errand = Pass::for_errand();
         let mut books = BOOKS.lock();
         let new = FIGURES.map(|(.., read)| read(stats));
         let old = books.by_heap.insert(record.heap, new).unwrap_or_default();
@@ -97,6 +99,7 @@ pub(crate) struct Share(pub u64);
 
 impl Drop for Share {
     fn drop(&mut self) {
+        let errand = Pass::for_errand();
         let mut books = BOOKS.lock();
         let Some(old) = books.by_heap.remove(&self.0) else {
             return;
@@ -107,7 +110,7 @@ impl Drop for Share {
             }
         }
         let sums = books.sums;
-        drop(books);
+        drop((books, errand));
         crate::alloc::contain_panic(|| emit(sums));
     }
 }

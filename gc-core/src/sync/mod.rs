@@ -23,7 +23,10 @@ pub(crate) use model::*;
 pub(crate) use real::*;
 pub(crate) use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 #[cfg(not(loom))]
-pub(crate) use value::AtomicValue;
+pub(crate) use value::*;
+
+/// Where tallies of bytes stop: past any memory, and low enough that sums of a few cannot overflow.
+pub(crate) const MOST_BYTES: u64 = 1 << 56;
 
 /// A figure that threads share but that orders nothing, so every access is relaxed.
 #[derive(Default)]
@@ -45,6 +48,12 @@ impl Gauge {
         self.0.fetch_add(amount, Relaxed);
     }
 
+    /// Adds to a tally of bytes, which stops at [`MOST_BYTES`].
+    pub fn add_bytes(&self, bytes: u64) {
+        let capped = |old: u64| Some(old.saturating_add(bytes).min(MOST_BYTES));
+        let _ = self.0.fetch_update(Relaxed, Relaxed, capped);
+    }
+
     #[inline]
     pub fn sub(&self, amount: u64) {
         self.0.fetch_sub(amount, Relaxed);
@@ -61,7 +70,12 @@ impl Gauge {
     /// The value of a balance, whose debits may arrive before their credits.
     #[inline]
     pub fn balance(&self) -> u64 {
-        self.get().cast_signed().max(0).cast_unsigned()
+        Self::as_balance(self.get())
+    }
+
+    #[inline]
+    pub fn as_balance(reading: u64) -> u64 {
+        reading.cast_signed().max(0).cast_unsigned().min(MOST_BYTES)
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 pub(crate) use loom::sync::atomic::fence;
 
-pub(crate) use super::model_atomic::{AtomicBool, AtomicU8, AtomicU64, AtomicUsize};
+pub(crate) use super::model_atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, AtomicUsize};
 use super::{AcqRel, Acquire, Relaxed, Release};
 
 /// loom's macro, taught std's `const` initialisers.
@@ -107,6 +107,10 @@ impl Clock {
         Duration::ZERO
     }
 
+    pub fn since(&self, _start: Duration) -> Duration {
+        Duration::ZERO
+    }
+
     pub fn spin_until(&self, _limit: Duration, mut done: impl FnMut() -> bool) -> bool {
         done()
     }
@@ -154,6 +158,23 @@ impl RawLock {
     /// This thread holds the lock.
     pub unsafe fn unlock(&self) {
         self.0.swap(false, Release);
+    }
+}
+
+/// loom tries every order, so no one need wait their turn.
+pub(crate) struct Line;
+
+impl Line {
+    pub fn new() -> Self {
+        Self
+    }
+
+    pub fn exists(&self) -> bool {
+        false
+    }
+
+    pub fn pass(&self, turn: impl FnOnce()) {
+        turn();
     }
 }
 

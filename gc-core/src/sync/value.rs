@@ -96,6 +96,19 @@ macro_rules! by_unit {
 
 static STRIPES: [CachePadded<Mutex<()>>; 67] = [const { CachePadded::new(Mutex::new(())) }; 67];
 
+/// Frees the stripes that threads held as the process forked.
+///
+/// # Safety
+///
+/// No thread that holds one is still running.
+#[cfg(unix)]
+pub(crate) unsafe fn unlock_cells() {
+    for stripe in STRIPES.iter().filter(|stripe| stripe.is_locked()) {
+        // SAFETY: the caller's promise.
+        unsafe { stripe.force_unlock(Default::default()) };
+    }
+}
+
 #[repr(transparent)]
 pub(crate) struct AtomicValue<T>(UnsafeCell<MaybeUninit<T>>);
 

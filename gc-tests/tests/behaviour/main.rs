@@ -8,5 +8,6 @@ mod interop;
 mod limits;
 mod pointers;
 mod probes;
+mod process;
 mod rewinding;
 mod traced;

@@ -4,7 +4,7 @@ use gc_core::{Collector, Heap, Phase};
 use loom::thread::yield_now;
 
 use crate::node::{spell, survivors};
-use crate::search::{assert_reached, both, explore, reach};
+use crate::search::{assert_reached, both, explore, reach, script};
 use crate::world::{World, take};
 
 #[test]
@@ -64,5 +64,18 @@ fn gate_reopens_for_a_thread_that_an_open_scope_waits_for() {
         });
         world.end_race();
         assert_eq!(survivors(), "");
+    });
+}
+
+#[test]
+fn world_that_will_not_stop_is_collected_concurrently() {
+    script(|| {
+        let world = stop_the_world(["xy", ""]);
+        world.enter(|_, _| {
+            let begins = || (0..8).any(|_| world.heap.step_once(64));
+            both(|| assert!(begins(), "it only ever tries to stop"), || ());
+        });
+        world.finish_cycle();
+        assert_eq!(world.lists(), ["xy", ""]);
     });
 }

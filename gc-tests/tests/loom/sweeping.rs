@@ -1,12 +1,13 @@
 //! Sweeping against refills and against the next cycle (rule 10).
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use gc_core::{Gc, Phase, Rootable, Trace, Tracer};
+use gc_core::{Gc, Phase, Rootable, Trace, Tracer, WeakHeap};
 
 use crate::node::{Link, chain, node, survivors};
 use crate::scopes::reach_phase_of;
-use crate::search::{assert_reached, both, explore, script};
+use crate::search::{assert_reached, both, explore, reach, script};
 use crate::world::{World, pace, take};
 
 /// Two spans of nodes, each part garbage.
@@ -127,4 +128,37 @@ fn nothing_is_swept_after_a_trace_panics() {
         world.heap.collect();
         assert_eq!(survivors(), "x");
     });
+}
+
+#[test]
+fn payload_of_a_traces_panic_is_dropped_outside_any_scope() {
+    struct Payload(WeakHeap);
+    impl Drop for Payload {
+        fn drop(&mut self) {
+            // This panics inside a scope.
+            self.0.upgrade().unwrap().step_once(0);
+            reach("dropped");
+        }
+    }
+    struct Throws(Mutex<Option<Payload>>);
+    // SAFETY: it holds no pointer.
+    unsafe impl Trace<'_> for Throws {
+        fn trace(&self, _: &mut Tracer) {
+            let payload = self.0.lock().unwrap().take();
+            if let Some(payload) = payload {
+                std::panic::resume_unwind(Box::new(payload));
+            }
+        }
+    }
+    // SAFETY: it has no brand.
+    unsafe impl Rootable for Throws {
+        type Of<'a> = Self;
+    }
+    script(|| {
+        let world = World::new(["", ""]);
+        let throws = Throws(Mutex::new(Some(Payload(world.heap.downgrade()))));
+        let _root = world.enter(|cx, _| cx.root(cx.alloc(throws)));
+        world.heap.collect();
+    });
+    assert_reached(&["dropped"]);
 }

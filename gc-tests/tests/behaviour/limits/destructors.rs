@@ -91,6 +91,7 @@ fn a_heap_with_no_threads_says_once_that_its_destructors_need_steps() {
         for _ in 0..4000 {
             heap.enter(|cx| _ = cx.alloc((String::new(), [0u8; 8000])));
         }
+        eventually(|| !warnings.so_far().is_empty());
         let [warning] = &warnings.so_far()[..] else {
             panic!("{:?}", warnings.so_far());
         };
@@ -157,4 +158,22 @@ fn charges_never_fail_an_allocation() {
         .collect();
     heap.collect();
     assert_eq!(heap.stats().live_bytes / MIB, 100 * buffers.len() as u64);
+}
+
+#[test]
+fn charges_past_any_memory_saturate() {
+    let heap = threadless().gogc(Gogc::Off).build();
+    let charges = heap.enter(|cx| {
+        let charge = cx.charge(usize::MAX);
+        let rows: Vec<_> = (0..17)
+            .map(|_| cx.alloc_slice_fn(1 << 20, |_| charge))
+            .collect();
+        cx.root(cx.alloc(rows))
+    });
+    heap.collect();
+    heap.set_gogc(Gogc::Percent(u32::MAX));
+    assert_eq!(heap.stats().live_bytes, 1 << 56);
+    drop(charges);
+    heap.collect();
+    assert_eq!(heap.stats().live_bytes, 0);
 }

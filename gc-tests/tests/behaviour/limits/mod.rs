@@ -1,13 +1,13 @@
 //! Pacing, memory limits and threads, under loads that are meant to break them.
 
-mod child;
+pub mod child;
 mod destructors;
 #[cfg(all(target_os = "linux", not(any(gc_asan, gc_tsan))))]
 mod footprint;
 mod gogc;
 mod hard_limit;
 mod large_scopes;
-mod load;
+pub mod load;
 #[cfg(all(target_os = "linux", not(any(gc_asan, gc_tsan))))]
 mod procfs;
 mod progress;

@@ -1,10 +1,13 @@
 //! Cycles end under loads that keep giving the marker something new.
 
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
+use std::thread;
+use std::time::Duration;
 
-use gc_core::{Gc, GcMutex, Heap, Root, Weak};
+use gc_core::{Collector, Ephemeron, Gc, GcCell, GcMutex, GcVec, Heap, Mutator, Root, Weak};
+use rayon::prelude::*;
 
-use super::load::{Chain, beside, threadless, try_chain};
+use super::load::{Chain, beside, eventually, threadless, try_chain};
 
 const ENTRIES: usize = 20_000;
 
@@ -26,15 +29,23 @@ fn assert_cycles_end<T: Sync>(build: impl Fn(&Heap) -> T, disturb: impl Fn(&T, u
             .take_while(|_| running.load(SeqCst))
             .for_each(|turn| disturb(&data, turn));
     };
-    beside(2, busy, || (0..3).for_each(|_| heap.collect()));
+    beside(2, busy, || assert_three_cycles_end(&heap));
+}
+
+fn assert_three_cycles_end(heap: &Heap) {
+    let last = heap.stats().cycles + 3;
+    eventually(|| {
+        heap.request_collection();
+        heap.stats().cycles >= last
+    });
 }
 
 #[test]
 fn cycles_end_under_a_busy_weak_cache() {
-    type Cache<'gc> = [gc_core::GcCell<Weak<'gc, Chain<'gc>>>];
+    type Cache<'gc> = [GcCell<Weak<'gc, Chain<'gc>>>];
     let build = |heap: &Heap| -> Root<Cache<'static>> {
         heap.enter(|cx| {
-            let entry = |_| gc_core::GcCell::new(cx.downgrade(cx.alloc::<Chain<'_>>(None)));
+            let entry = |_| GcCell::new(cx.downgrade(cx.alloc::<Chain<'_>>(None)));
             cx.root(cx.alloc_slice_fn(ENTRIES, entry))
         })
     };
@@ -66,4 +77,102 @@ fn cycles_end_under_a_hot_mutex() {
             items[turn % 100] = cx.alloc(try_chain(cx, 0, None).unwrap());
         });
     });
+}
+
+#[test]
+fn cycles_end_while_the_barrier_keeps_finding_white_objects() {
+    type Cells<'gc> = [GcCell<Chain<'gc>>];
+    let build = |heap: &Heap| -> Root<Cells<'static>> {
+        heap.enter(|cx| {
+            let entry = |_| GcCell::new(try_chain(cx, 0, None).unwrap());
+            cx.root(cx.alloc_slice_fn(ENTRIES / 16, entry))
+        })
+    };
+    assert_cycles_end(build, |cells, turn| {
+        cells.with(|cx, cells| {
+            let [from, to] = [turn, turn * 7].map(|at| &cells[at % cells.len()]);
+            to.set(cx, from.swap(cx, try_chain(cx, 0, None).unwrap()));
+        });
+    });
+}
+
+#[test]
+fn cycles_end_while_ephemerons_are_read_and_replaced() {
+    type Pairs<'gc> = [(Gc<'gc, usize>, GcCell<Ephemeron<'gc, usize, usize>>)];
+    let build = |heap: &Heap| -> Root<Pairs<'static>> {
+        heap.enter(|cx| {
+            let pair = |key| (key, GcCell::new(Ephemeron::new(cx, key, cx.alloc(0))));
+            cx.root(cx.alloc_slice_fn(ENTRIES, |key| pair(cx.alloc(key))))
+        })
+    };
+    assert_cycles_end(build, |pairs, turn| {
+        pairs.with(|cx, pairs| {
+            let (key, pair) = &pairs[turn % ENTRIES];
+            let (_, value) = pair.get().upgrade(cx).unwrap();
+            pair.set(cx, Ephemeron::new(cx, *key, cx.alloc(*value + 1)));
+        });
+    });
+}
+
+#[test]
+fn cycles_end_while_requests_fan_out_through_shared_scopes() {
+    for collector in [Collector::Concurrent, Collector::StopTheWorld] {
+        let heap = Heap::builder().collector(collector).build();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(3)
+            .build()
+            .unwrap();
+        let request = |cx: &Mutator<'_>| {
+            let (shared, results) = (cx.share(), GcMutex::new(cx, Vec::new()));
+            let task = |n| shared.enter(|cx| results.lock(cx).push(cx.alloc(n)));
+            pool.install(|| (0..32u64).into_par_iter().for_each(task));
+            assert_eq!(results.lock(cx).iter().map(|n| **n).sum::<u64>(), 496);
+        };
+        let serve = |running: &AtomicBool| {
+            while running.load(SeqCst) {
+                heap.enter(request);
+                // Here a request's thread takes other requests' tasks while it waits for its own.
+                pool.install(|| heap.enter(request));
+            }
+        };
+        beside(4, serve, || assert_three_cycles_end(&heap));
+    }
+}
+
+/// One thread holds a lock back to back, and this one must get it twenty times meanwhile.
+fn assert_waiter_is_served(hold: impl Fn(&dyn Fn()) + Sync) {
+    let holds = AtomicU64::new(0);
+    let hog = |running: &AtomicBool| {
+        // The limit lets a starved waiter through at last.
+        while running.load(SeqCst) && holds.fetch_add(1, SeqCst) < 20_000 {
+            hold(&|| thread::sleep(Duration::from_micros(200)));
+        }
+    };
+    beside(1, hog, || {
+        for _ in 0..20 {
+            let before = holds.load(SeqCst);
+            eventually(|| holds.load(SeqCst) > before);
+            hold(&|| ());
+        }
+    });
+    assert!(holds.into_inner() < 2000);
+}
+
+#[test]
+fn waiter_for_a_busy_mutex_is_served() {
+    let heap = Heap::new();
+    let mutex = heap.enter(|cx| cx.stash(GcMutex::new(cx, ())));
+    assert_waiter_is_served(|work| {
+        heap.enter(|cx| {
+            let _guard = mutex.get(cx).lock(cx);
+            work();
+        });
+    });
+}
+
+#[test]
+fn waiter_for_a_busy_container_is_served() {
+    let heap = Heap::new();
+    let vec = heap.enter(|cx| cx.root(cx.alloc(GcVec::from_iter_in(cx, [0u8]))));
+    assert_waiter_is_served(|work| vec.with(|cx, vec| vec.edit(cx, |_| work())));
 }

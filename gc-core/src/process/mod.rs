@@ -1,0 +1,9 @@
+//! Living in someone else's process: its threads, signals, forks and log.
+
+#[cfg_attr(not(all(unix, not(loom))), path = "no_fork.rs")]
+pub(crate) mod fork;
+mod threads;
+mod warning;
+
+pub(crate) use threads::{main_stack_size, spawn, this_thread};
+pub(crate) use warning::warn;

@@ -1,0 +1,88 @@
+//! Starting the collector's threads, and telling threads apart.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::thread::{Builder, JoinHandle};
+
+use super::fork;
+
+/// What most systems give the main thread, and what is taken for one that has no limit.
+const USUAL_STACK: usize = 8 << 20;
+#[cfg(unix)]
+const LARGEST_STACK: usize = 1 << 30;
+
+/// A number that no other thread of this process has or had. It is not zero, and can be read while
+/// the thread exits.
+pub(crate) fn this_thread() -> u64 {
+    static THREADS: AtomicU64 = AtomicU64::new(0);
+    thread_local!(static NUMBER: Cell<u64> = const { Cell::new(0) });
+    if NUMBER.get() == 0 {
+        // Relaxed, since only its being new matters.
+        NUMBER.set(THREADS.fetch_add(1, Relaxed) + 1);
+    }
+    NUMBER.get()
+}
+
+/// How far the main thread's stack may grow, in bytes.
+pub(crate) fn main_stack_size() -> usize {
+    #[cfg(unix)]
+    {
+        let mut limit = libc::rlimit {
+            rlim_cur: 0,
+            rlim_max: 0,
+        };
+        // SAFETY: it only fills in `limit`.
+        unsafe { libc::getrlimit(libc::RLIMIT_STACK, &mut limit) };
+        usize::try_from(limit.rlim_cur).map_or(LARGEST_STACK, |bytes| {
+            bytes.clamp(USUAL_STACK, LARGEST_STACK)
+        })
+    }
+    #[cfg(not(unix))]
+    USUAL_STACK
+}
+
+/// Starts a thread that takes no signals, unless the system refuses.
+pub(crate) fn spawn(
+    builder: Builder,
+    body: impl FnOnce() + Send + 'static,
+) -> Option<JoinHandle<()>> {
+    // A thread inherits its mask, so it has no moment without one.
+    #[cfg(unix)]
+    let _blocked = BlockedSignals::new();
+    let starting = fork::Starting::new();
+    let run = move || {
+        drop(starting);
+        body();
+    };
+    builder.spawn(run).ok()
+}
+
+/// Blocks signals on this thread until it is dropped. It holds the mask from before.
+#[cfg(unix)]
+struct BlockedSignals(libc::sigset_t);
+
+#[cfg(unix)]
+impl BlockedSignals {
+    fn new() -> Self {
+        use libc::{SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
+        // SAFETY: zeroes are a valid set, and the calls write only these two.
+        unsafe {
+            let [mut blocked, mut before] = std::mem::zeroed::<[libc::sigset_t; 2]>();
+            libc::sigfillset(&mut blocked);
+            // A thread's own faults must still reach their handlers, such as the stack overflow's.
+            for fault in [SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS] {
+                libc::sigdelset(&mut blocked, fault);
+            }
+            libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut before);
+            Self(before)
+        }
+    }
+}
+
+#[cfg(unix)]
+impl Drop for BlockedSignals {
+    fn drop(&mut self) {
+        // SAFETY: it only reads the set.
+        unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.0, std::ptr::null_mut()) };
+    }
+}

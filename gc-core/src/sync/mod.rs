@@ -4,6 +4,8 @@
 //! loom does not see. Nothing is safe because of them. Do not hold a `PlainMutex` while using
 //! anything that loom does see.
 
+#[cfg(not(loom))]
+mod fair;
 #[cfg(loom)]
 mod model;
 #[cfg(loom)]
@@ -17,6 +19,8 @@ mod value;
 #[cfg(all(not(loom), target_arch = "x86_64"))]
 mod wide;
 
+#[cfg(not(loom))]
+pub(crate) use fair::{Line, RawLock};
 #[cfg(loom)]
 pub(crate) use model::*;
 #[cfg(not(loom))]

@@ -1,11 +1,9 @@
 //! The primitives of a real build.
 
-use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 pub(crate) use crossbeam_queue::SegQueue as Queue;
 use crossbeam_utils::Backoff;
-use parking_lot::lock_api::{RawMutex as _, RawMutexFair as _, RawMutexTimed as _};
 pub(crate) use parking_lot::{Mutex, Mutex as PlainMutex};
 pub(crate) type HandedCell<T> = std::cell::UnsafeCell<T>;
 pub(crate) use std::hint::spin_loop;
@@ -81,80 +79,5 @@ pub(crate) fn wait_briefly(mut done: impl FnMut() -> bool) {
     let backoff = Backoff::new();
     while !done() {
         backoff.snooze();
-    }
-}
-
-/// A waiter that has been overtaken for this long is served in its turn.
-const OVERTAKEN: Duration = Duration::from_micros(250);
-
-/// A lock with no guard, since a scope must be able to release one whose guard was forgotten.
-///
-/// A running thread may overtake sleeping ones, which is fast. While one has waited too long, the
-/// lock is handed on in the order of arrival instead.
-pub(crate) struct RawLock {
-    lock: parking_lot::RawMutex,
-    /// How many have waited too long. Relaxed: it only chooses who is next.
-    starving: AtomicU16,
-}
-
-impl RawLock {
-    pub fn new() -> Self {
-        Self {
-            lock: parking_lot::RawMutex::INIT,
-            starving: AtomicU16::new(0),
-        }
-    }
-
-    /// Waits for the lock, once `try_lock` has failed.
-    pub fn lock(&self) {
-        if self.lock.try_lock_for(OVERTAKEN).is_none() {
-            self.starving.fetch_add(1, Relaxed);
-            self.lock.lock();
-            self.starving.fetch_sub(1, Relaxed);
-        }
-    }
-
-    #[inline]
-    pub fn try_lock(&self) -> bool {
-        self.lock.try_lock().is_some()
-    }
-
-    /// # Safety
-    ///
-    /// This thread holds the lock.
-    #[inline]
-    pub unsafe fn unlock(&self) {
-        // SAFETY: the caller holds the lock.
-        unsafe {
-            if self.starving.load(Relaxed) == 0 {
-                self.lock.unlock(Default::default());
-            } else {
-                std::hint::cold_path();
-                self.lock.unlock_fair(Default::default());
-            }
-        }
-    }
-}
-
-/// Threads that take turns at something, none of which is overtaken for long.
-pub(crate) struct Line(RawLock);
-
-impl Line {
-    pub fn new() -> Self {
-        Self(RawLock::new())
-    }
-
-    /// Whether anyone is at its head.
-    #[inline]
-    pub fn exists(&self) -> bool {
-        self.0.lock.is_locked()
-    }
-
-    /// Runs `turn` at the head of the line. If that panics, the line never moves again.
-    pub fn pass(&self, turn: impl FnOnce()) {
-        self.0.lock();
-        turn();
-        // SAFETY: we hold the lock.
-        unsafe { self.0.unlock() };
     }
 }

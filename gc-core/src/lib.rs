@@ -48,6 +48,7 @@
 //! |---|---|
 //! | A type of your own in the heap | [`derive(Trace)`](derive@Trace), and [`Untraced`] around a foreign one |
 //! | A field that changes | [`GcCell`] for a `Copy` value, [`GcOnce`] to set it once, [`GcMutex`] for any other |
+//! | A pointer to a field, an element, a range or a trait object | [`project!`] |
 //! | Growing collections | [`GcVec`], [`GcMap`] |
 //! | One-word pointers to slices, strings or any type | [`GcSlice`], [`GcStr`], [`GcAny`] |
 //! | Pointers that do not keep their targets alive | [`Weak`], [`WeakRoot`], [`WeakKeyMap`], [`WeakValueMap`] |
@@ -91,6 +92,7 @@ mod sync;
 mod trace;
 mod verify;
 
+pub use api::__project;
 pub use api::{
     AllocError, Charge, Ephemeron, Gc, GcAny, GcCell, GcMutex, GcMutexGuard, GcOnce, GcSlice,
     GcStr, Heap, HeapBuilder, Identical, Identity, Late, Mutator, Root, SharedScope, SliceObject,

@@ -5,7 +5,7 @@ use std::hint::black_box;
 use std::sync::Arc;
 
 use criterion::Criterion;
-use gc_core::{Gc, GcAny};
+use gc_core::{Gc, GcAny, project};
 
 use crate::harness::{Group, manual_heap};
 
@@ -17,7 +17,7 @@ pub fn bench(criterion: &mut Criterion) {
             .twin("reference", || black_box(&*arc)[1])
             .twin("Gc", || black_box(gc)[1])
             .twin("GcSlice", || black_box(thin)[1])
-            .twin("project", || *Gc::project(black_box(gc), |pair| &pair[1]));
+            .twin("project", || *project!(black_box(gc), [1]));
 
         let (boxed, any): (Box<dyn Any>, _) = (Box::new(1u64), cx.alloc_any(1u64));
         Group::new(criterion, "downcast")

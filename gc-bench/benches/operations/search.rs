@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::hint::black_box;
 
 use criterion::Criterion;
-use gc_core::Gc;
+use gc_core::{Gc, project};
 
 use crate::harness::{Group, manual_heap};
 
@@ -39,7 +39,7 @@ pub fn bench(criterion: &mut Criterion) {
     let boxed: Vec<_> = (0..LEN).map(Box::new).collect();
     let erased: Vec<_> = (0..LEN).map(|n| Box::new(n) as Box<dyn Key>).collect();
     manual_heap().enter(|cx| {
-        let erase = |n: u64| Gc::project(cx.alloc(n), |n| n as &dyn Key);
+        let erase = |n: u64| project!(cx.alloc(n), as dyn Key);
         let gc_inline = cx.alloc_slice_copy(&inline);
         let gc_boxed = cx.alloc_slice((0..LEN).map(|n| cx.alloc(n)));
         let gc_erased = cx.alloc_slice((0..LEN).map(erase));

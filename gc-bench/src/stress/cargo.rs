@@ -2,7 +2,7 @@
 //!
 //! Each carries its node's id, and most can hold links.
 
-use gc_core::{Gc, GcAny, GcCell, GcMutex, GcOnce, GcSlice, GcStr, Late, Mutator, Trace};
+use gc_core::{Gc, GcAny, GcCell, GcMutex, GcOnce, GcSlice, GcStr, Late, Mutator, Trace, project};
 
 use super::containers::Bag;
 use super::dice::Dice;
@@ -80,12 +80,10 @@ impl<'gc> Cargo<'gc> {
             }
             4 => {
                 let whole = cx.alloc(([id; 5], pocket(), [id; 3]));
-                Self::Interior(Gc::project(whole, |whole| &whole.1))
+                Self::Interior(project!(whole, .1))
             }
             5 => Self::Erased(cx.alloc_any(pocket())),
-            6 => Self::Dynamic(Gc::project(cx.alloc((id, pocket())), |whole| {
-                whole as &(dyn HasPocket<'gc> + 'gc)
-            })),
+            6 => Self::Dynamic(project!(cx.alloc((id, pocket())), as dyn HasPocket<'gc> + 'gc)),
             7 => Self::Wide(cx.alloc(GcCell::new((id, first.take())))),
             8 | 9 => Self::Locked(GcMutex::new(cx, (id, Vec::from_iter(first.take())))),
             10 => Self::Once(cx.alloc((id, GcOnce::new()))),

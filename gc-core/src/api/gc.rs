@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 use std::ops::Deref;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 
 use super::Brand;
 use crate::verify::assert_live;
@@ -10,7 +10,7 @@ use crate::{CellAlign, Rebrand, Rootable, Trace, Tracer};
 
 /// A pointer to a value in the heap, good until its scope ends. Objects never move.
 ///
-/// It may point into an object, to a field or an element, and then keeps the whole object alive.
+/// [`project!`](crate::project) points it at a field or an element, which keeps the whole object alive.
 /// Its functions are associated, as `Rc`'s are, so that they do not hide the value's methods.
 #[repr(transparent)]
 pub struct Gc<'gc, T: ?Sized> {
@@ -66,50 +66,6 @@ impl<'gc, T: ?Sized> Gc<'gc, T> {
     #[inline]
     pub fn ptr_eq<U: ?Sized>(this: Self, other: Gc<'gc, U>) -> bool {
         Self::addr(this) == Gc::addr(other)
-    }
-
-    /// A pointer to part of the value, or to all of it as a trait object or a slice.
-    ///
-    /// ```
-    /// # use gc_core::{Gc, Heap};
-    /// # Heap::new().enter(|cx| {
-    /// let pair = cx.alloc((1u32, [2u8, 3]));
-    /// let tail: Gc<[u8]> = Gc::project(pair, |pair| &pair.1[1..]);
-    /// let shown = Gc::project(pair, |pair| &pair.0 as &(dyn std::fmt::Display + Sync));
-    /// assert_eq!((tail[0], shown.to_string()), (3, "1".into()));
-    /// # });
-    /// ```
-    ///
-    /// # Panics
-    ///
-    /// If the result is not within the value itself, as a `String`'s text or a static is not.
-    #[inline]
-    #[track_caller]
-    pub fn project<U>(this: Self, part: impl FnOnce(&'gc T) -> &'gc U) -> Gc<'gc, U>
-    where
-        T: 'gc,
-        U: ?Sized + Sync + 'gc,
-    {
-        let (start, size) = (Self::addr(this), size_of_val(&*this));
-        let part = part(Self::as_ref(this));
-        let offset = ptr::from_ref(part).addr().wrapping_sub(start);
-        assert!(
-            offset <= size && size_of_val(part) <= size - offset,
-            "`Gc::project` must return part of the value itself"
-        );
-        // An empty part at the very end has the next object's address, so it moves to the start.
-        let address = if offset == size {
-            start
-        } else {
-            start + offset
-        };
-        assert!(
-            address.is_multiple_of(align_of_val(part)),
-            "`Gc::project` must return part of the value itself"
-        );
-        // SAFETY: it lies in the same object. The part is borrowed for all of `'gc`, so any lock that
-        // guards it is never released. With a shorter borrow, it could change under the pointer.
-        unsafe { Gc::from_raw(ptr::from_ref(part).with_addr(address)) }
     }
 }
 

@@ -11,6 +11,7 @@ mod heap;
 mod mutator;
 mod mutex;
 mod once;
+mod project;
 mod root;
 mod share;
 mod slice;
@@ -36,6 +37,13 @@ pub use stash::Stash;
 pub use thin::{GcSlice, GcStr};
 pub use thin_object::{SliceObject, StrObject};
 pub use weak::{Ephemeron, Weak, WeakRoot};
+
+/// What `project!` expands to. It is not part of the API.
+#[doc(hidden)]
+pub mod __project {
+    pub use super::project::{coerce, field, index, variant};
+    pub use std::option::Option::{None, Some};
+}
 
 /// Invariant in `'gc`, so that no two scopes' brands can be made to agree.
 type Brand<'gc> = std::marker::PhantomData<fn(&'gc ()) -> &'gc ()>;

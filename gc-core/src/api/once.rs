@@ -121,10 +121,9 @@ impl<'gc, T> Late<'gc, T> {
     where
         T: Sync + 'gc,
     {
-        this.0
-            .get()
-            .is_some()
-            .then(|| Gc::project(this.0, |once| once.get().expect("it was just seen full")))
+        let value = Gc::as_ref(this.0).get()?;
+        // SAFETY: the value lies in the cell, which is never written again.
+        Some(unsafe { Gc::project(this.0, |_| value) })
     }
 
     /// An ordinary pointer to the value.

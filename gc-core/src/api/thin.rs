@@ -194,7 +194,8 @@ impl<'gc> GcStr<'gc> {
     /// Recovers the one-word pointer from what [`to_gc`](Self::to_gc) gave, such as after a weak
     /// pointer or a root. It is `None` for any other string.
     pub fn from_gc(text: Gc<'gc, str>) -> Option<Self> {
-        GcSlice::from_items(Gc::project(text, str::as_bytes)).map(Self)
+        // SAFETY: a string's bytes are the string itself.
+        GcSlice::from_items(unsafe { Gc::project(text, str::as_bytes) }).map(Self)
     }
 
     /// The object's address.

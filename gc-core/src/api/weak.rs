@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::heap::untraced_handle;
 use super::{Gc, Mutator, Stash, pointer_wrapper};
 use crate::roots::{RawPointer, Watch};
-use crate::{Rebrand, Rootable, Trace, Tracer};
+use crate::{Rebrand, Rootable, Trace, Tracer, project};
 
 /// The heap object behind a [`Weak`].
 #[repr(C)]
@@ -140,7 +140,7 @@ impl<'gc, K: ?Sized, V: ?Sized> Ephemeron<'gc, K, V> {
     /// A weak pointer to the key. Holding it keeps this pair, too.
     #[inline]
     pub fn key(self) -> Weak<'gc, K> {
-        Weak(Gc::project(self.0, |pair| &pair.key), PhantomData)
+        Weak(project!(self.0, .key), PhantomData)
     }
 
     /// The key and the value, unless the key has died.

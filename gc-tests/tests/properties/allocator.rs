@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gc_core::{Gc, Heap, Mutator, Root, Trace};
+use gc_core::{Gc, Heap, Mutator, Root, Trace, project};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -51,13 +51,13 @@ macro_rules! units {
             let len = bytes.checked_div($size).unwrap_or(bytes % 100);
             let items = std::iter::repeat_n(Unit([fill; $size]), len.max(1));
             let items = match shape {
-                Shape::Sized => Gc::project(cx.alloc(Unit([fill; $size])), std::slice::from_ref),
+                Shape::Sized => project!(cx.alloc([Unit([fill; $size])]), as [Unit]),
                 Shape::Slice => cx.alloc_slice(items),
                 Shape::Headed => cx.alloc_with_header(fill, items).items(),
             };
             let start = Gc::addr(items);
             assert!(start.is_multiple_of($align), "an object is misaligned");
-            (start..start + size_of_val(&*items), Gc::project(items, |items| &items[items.len() - 1].0[..]))
+            (start..start + size_of_val(&*items), project!(items, [items.len() - 1].0[..]))
         };
         allocate
     }),*]};

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use gc_core::{
     Ephemeron, Gc, GcAny, GcCell, GcMap, GcMutex, GcOnce, GcVec, Mutator, Trace, Weak, WeakKeyMap,
-    WeakValueMap,
+    WeakValueMap, project,
 };
 
 use super::model::Id;
@@ -133,11 +133,11 @@ impl<'gc> Node<'gc> {
             }
             Kind::Interior => {
                 let whole = cx.alloc(([id; 9], pair(take())));
-                Slots::Interior(Gc::project(whole, |whole| &whole.1))
+                Slots::Interior(project!(whole, .1))
             }
-            Kind::Dynamic => Slots::Dynamic(Gc::project(cx.alloc((0u8, pair(take()))), |whole| {
-                whole as &(dyn HasPair<'gc> + 'gc)
-            })),
+            Kind::Dynamic => {
+                Slots::Dynamic(project!(cx.alloc((0u8, pair(take()))), as dyn HasPair<'gc> + 'gc))
+            }
             Kind::Erased => Slots::Erased(cx.alloc_any(pair(take()))),
             Kind::Mutex => Slots::Mutex(GcMutex::new(cx, vec![take(), None])),
             Kind::Once => Slots::Once(Default::default()),

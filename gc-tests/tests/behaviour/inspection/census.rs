@@ -4,7 +4,7 @@ use std::panic::catch_unwind;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use gc_core::{Charge, Ephemeron, Gc, GcMutex, Heap, Phase, Rootable, Trace, Tracer};
+use gc_core::{Charge, Ephemeron, GcMutex, Heap, Phase, Rootable, Trace, Tracer, project};
 
 use super::{NODE_BYTES, Node, list, quiet_heap, rooted_list};
 
@@ -50,7 +50,7 @@ fn object_is_counted_once_however_it_is_reached() {
     let _kept = heap.enter(|cx| {
         let ring = list(cx, 2);
         ring.next.get().unwrap().next.set(cx, Some(ring));
-        cx.stash((ring, ring, Gc::project(ring, |node| &node.next)))
+        cx.stash((ring, ring, project!(ring, .next)))
     });
     assert_eq!(count::<Node>(&heap), 2);
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::mpsc;
 
-use gc_core::{Gc, GcMutex, Heap};
+use gc_core::{GcMutex, Heap, project};
 
 use super::support::{Tokens, every_step, manual_heap};
 
@@ -40,10 +40,10 @@ fn every_cleanup_on_a_part_waits_for_the_whole_object() {
         let whole = cx.alloc([0u64; 4]);
         for index in 0..4 {
             let sender = sender.clone();
-            let part = Gc::project(whole, |whole| &whole[index]);
+            let part = project!(whole, [index]);
             cx.add_cleanup(part, move || _ = sender.send(index));
         }
-        cx.root(Gc::project(whole, |whole| &whole[0]))
+        cx.root(project!(whole, [0]))
     });
     heap.collect();
     assert_eq!(ran.try_iter().count(), 0);

@@ -1,10 +1,10 @@
-//! Trait objects, erased pointers, interior pointers and identity.
+//! Trait objects, erased pointers and identity.
 
 use std::collections::{BTreeSet, HashSet};
 
-use gc_core::{Gc, GcAny, Identity, Root, Trace, rebrand_dyn};
+use gc_core::{Gc, GcAny, Identity, Root, Trace, project, rebrand_dyn};
 
-use super::support::{Token, Tokens, assert_panics, every_step, manual_heap};
+use super::support::{Token, Tokens, manual_heap};
 
 trait Named: Send + Sync {
     fn name(&self) -> String;
@@ -33,9 +33,9 @@ fn trait_object_is_rooted_called_and_traced_as_its_own_type() {
 
     let (heap, tokens) = (manual_heap(), Tokens::default());
     let (both, second): (_, Root<dyn Named>) = heap.enter(|cx| {
-        let plain = Gc::project(cx.alloc(tokens.make()), |token| token as &dyn Named);
+        let plain = project!(cx.alloc(tokens.make()), as dyn Named);
         let wrapper = cx.alloc(Wrapper(cx.alloc(tokens.make())));
-        let wrapper = Gc::project(wrapper, |wrapper| wrapper as &dyn Named);
+        let wrapper = project!(wrapper, as dyn Named);
         (cx.root(cx.alloc(Both([plain, wrapper]))), cx.root(wrapper))
     });
     assert_eq!(tokens.alive_after_collecting(&heap), 2);
@@ -68,62 +68,9 @@ fn part_of_an_object_cannot_be_erased() {
     manual_heap().enter(|cx| {
         let (array, slice) = (cx.alloc([1u32, 2]), cx.alloc_slice_copy(&[1u32, 2]));
         for index in 0..2 {
-            assert_eq!(GcAny::new(Gc::project(array, |all| &all[index])), None);
-            assert_eq!(GcAny::new(Gc::project(slice, |all| &all[index])), None);
+            assert_eq!(GcAny::new(project!(array, [index])), None);
+            assert_eq!(GcAny::new(project!(slice, [index])), None);
         }
-    });
-}
-
-#[test]
-fn pointer_to_a_field_keeps_the_whole_object_and_its_targets() {
-    for step in every_step() {
-        let (heap, tokens) = (manual_heap(), Tokens::default());
-        let whole =
-            heap.enter(|cx| cx.root(cx.alloc((tokens.make(), cx.alloc(tokens.make()), 7u8))));
-        let field = step.interrupt(&heap, move || {
-            whole.with(|cx, whole| cx.root(Gc::project(whole, |whole| &whole.2)))
-        });
-        assert_eq!(tokens.alive_after_collecting(&heap), 2, "{step:?}");
-        assert_eq!(field.with(|_, field| *field), 7);
-        drop(field);
-        assert_eq!(tokens.alive_after_collecting(&heap), 0, "{step:?}");
-    }
-}
-
-#[test]
-fn pointer_to_an_element_keeps_its_slice_and_no_other() {
-    // From a slice that shares a span to one that takes many pages.
-    for len in [1, 7, 500, 20_000] {
-        let (heap, tokens) = (manual_heap(), Tokens::default());
-        let last = heap.enter(|cx| {
-            let [_, middle, _] = [(); 3].map(|()| cx.alloc_slice_fn(len, |_| tokens.make()));
-            cx.root(Gc::project(middle, |items| &items[len - 1]))
-        });
-        assert_eq!(tokens.alive_after_collecting(&heap), len);
-        assert_eq!(last.with(|_, token| token.id), 2 * len - 1);
-    }
-}
-
-#[test]
-fn empty_part_at_the_end_keeps_its_own_object_and_not_the_next() {
-    let (heap, tokens, others) = (manual_heap(), Tokens::default(), Tokens::default());
-    let _end = heap.enter(|cx| {
-        let (own, _next) = (cx.alloc([tokens.make()]), cx.alloc([others.make()]));
-        cx.root(Gc::project(own, |items| &items[1..]))
-    });
-    heap.collect();
-    assert_eq!((tokens.alive(), others.alive()), (1, 0));
-}
-
-#[test]
-fn projecting_out_of_the_value_panics() {
-    static ELSEWHERE: u8 = 0;
-    let expected = "must return part of the value itself";
-    manual_heap().enter(|cx| {
-        let (text, pointer) = (cx.alloc(String::from("text")), cx.alloc(cx.alloc(1u8)));
-        assert_panics(expected, || Gc::project(text, String::as_str));
-        assert_panics(expected, || Gc::project(text, |_| &ELSEWHERE));
-        assert_panics(expected, || Gc::project(pointer, |inner| &**inner));
     });
 }
 

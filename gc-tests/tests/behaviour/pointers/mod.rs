@@ -9,6 +9,7 @@ mod layout;
 mod liveness;
 mod mutexes;
 mod once;
+mod projections;
 mod roots;
 mod scopes;
 mod slices;

@@ -1,6 +1,6 @@
 //! Slices and strings, wide and thin, and builders that go wrong.
 
-use gc_core::{Gc, GcCell, GcSlice, GcStr, Mutator};
+use gc_core::{Gc, GcCell, GcSlice, GcStr, Mutator, project};
 
 use super::support::{Token, Tokens, assert_panics, busy_heap, every_step, manual_heap};
 
@@ -44,8 +44,8 @@ fn thin_pointer_is_recovered_only_from_its_whole_slice() {
         let row = cx.alloc_with_header(7u8, [1u32, 2, 3]);
         let recover = GcSlice::<u32, u8>::from_items;
         assert!(recover(row.items()).is_some_and(|found| found.ptr_eq(row)));
-        assert!(recover(Gc::project(row.items(), |items| &items[1..])).is_none());
-        assert!(recover(Gc::project(row.items(), |items| &items[..2])).is_none());
+        assert!(recover(project!(row.items(), [1..])).is_none());
+        assert!(recover(project!(row.items(), [..2])).is_none());
         assert!(recover(cx.alloc_slice_copy(&[1, 2, 3])).is_none());
         assert!(GcSlice::<u32, i8>::from_items(row.items()).is_none());
 

@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use gc_core::{Gc, GcCell, Heap, Root, WeakRoot};
+use gc_core::{Gc, GcCell, Heap, Root, WeakRoot, project};
 
 use super::support::{Token, Tokens, busy_heap, every_step, manual_heap};
 
@@ -99,7 +99,7 @@ fn weak_pointer_to_part_of_a_slice_lives_as_long_as_the_whole() {
     let heap = manual_heap();
     let (whole, part) = heap.enter(|cx| {
         let text = cx.alloc_str("weak part");
-        let part = Gc::project(text, |text| &text[5..]);
+        let part = project!(text, [5..]);
         (cx.root(text), cx.weak_root(part))
     });
     heap.collect();

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use gc_core::{CellAlign, Gc, GcCell, Heap, Mutator, Plain, Root, Trace, rebrand_dyn};
+use gc_core::{CellAlign, Gc, GcCell, Heap, Mutator, Plain, Root, Trace, project, rebrand_dyn};
 
 use crate::probes::{Probe, Probes, assert_traced};
 
@@ -237,7 +237,7 @@ fn trait_object_is_rooted_and_called_in_a_later_scope() {
     let (heap, probes) = (Heap::new(), Probes::default());
     let root: Root<dyn Holder<'static>> = heap.enter(|cx| {
         let holder = cx.alloc(probes.make(cx));
-        cx.root(Gc::project(holder, |holder| holder as &dyn Holder))
+        cx.root(project!(holder, as dyn Holder))
     });
     heap.collect();
     assert_eq!(heap.enter(|cx| root.get(cx).held().0), 0);
@@ -252,5 +252,5 @@ fn pointer_to_a_trait_object_is_traced_as_its_own_type() {
     #[derive(Trace)]
     struct Field<'gc>(Gc<'gc, dyn Named + 'gc>);
 
-    assert_traced!(|cx, p| Field(Gc::project(cx.alloc(p()), |it| it as &dyn Named)));
+    assert_traced!(|cx, p| Field(project!(cx.alloc(p()), as dyn Named)));
 }

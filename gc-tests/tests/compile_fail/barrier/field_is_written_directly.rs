@@ -11,5 +11,5 @@ fn assign<'gc>(mut node: Gc<'gc, Node<'gc>>, gc: Gc<'gc, u8>) {
 }
 
 fn replace_the_cell<'gc>(node: Gc<'gc, Node<'gc>>, gc: Gc<'gc, u8>) {
-    *Gc::project(node, |node| &node.cell) = GcCell::new(gc); //~ cannot assign
+    *gc_core::project!(node, .cell) = GcCell::new(gc); //~ cannot assign
 }

@@ -5,7 +5,7 @@ use std::hint::black_box;
 use std::sync::Arc;
 
 use criterion::Criterion;
-use gc_core::{Gc, GcAny, project};
+use gc_core::{GcAny, project};
 
 use crate::harness::{Group, manual_heap};
 

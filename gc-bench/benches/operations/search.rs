@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::hint::black_box;
 
 use criterion::Criterion;
-use gc_core::{Gc, project};
+use gc_core::project;
 
 use crate::harness::{Group, manual_heap};
 

@@ -139,6 +139,7 @@ impl<'gc, K: ?Sized, V: ?Sized> Ephemeron<'gc, K, V> {
 
     /// A weak pointer to the key. Holding it keeps this pair, too.
     #[inline]
+    #[allow(clippy::redundant_pattern, reason = "`project!` needs them")]
     pub fn key(self) -> Weak<'gc, K> {
         Weak(project!(self.0, .key), PhantomData)
     }

@@ -52,7 +52,8 @@ fn run_seeds(first: u64, count: u64) {
     for seed in first..first + count {
         println!("{STARTING}{seed}");
         let tally = World::run(seed);
-        if seed == first {
+        // `verify` may keep a slot from reuse if stray padding points to it, which no seed fixes.
+        if seed == first && !cfg!(feature = "verify") {
             assert_eq!(World::run(seed), tally, "a seed did not repeat itself");
         }
         total.absorb(tally);

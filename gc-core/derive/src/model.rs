@@ -12,6 +12,9 @@ use crate::params::Params;
 pub struct Model<'a> {
     pub input: &'a DeriveInput,
     pub options: TypeOptions,
+    /// The path of `gc_core`. Safe code can point it anywhere, so the impls must be sound whatever
+    /// it names: their checks are methods of their arguments, whose types the real traits fix.
+    pub krate: TokenStream,
     /// The type's one lifetime parameter.
     pub brand: Option<&'a Lifetime>,
     /// A struct has one variant.
@@ -56,6 +59,7 @@ impl<'a> Model<'a> {
         Ok(Self {
             input,
             options,
+            krate: quote!(::gc_core),
             brand,
             variants,
             params,

@@ -3,14 +3,14 @@
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Lifetime, PredicateType, Type, TypeParamBound, WherePredicate, parse_quote};
+use syn::{Ident, Lifetime, PredicateType, Type, TypeParamBound, WherePredicate, parse_quote};
 
 use crate::model::Model;
 use crate::params::is_maybe_sized;
 use crate::trace;
 
 pub fn implement(model: &Model) -> TokenStream {
-    let name = &model.input.ident;
+    let (krate, name) = (&model.krate, &model.input.ident);
     let (_, type_generics, _) = model.input.generics.split_for_impl();
     let this: Type = parse_quote!(#name #type_generics);
     let mut rebrand = Rebrand {
@@ -28,8 +28,8 @@ pub fn implement(model: &Model) -> TokenStream {
     for param in &model.params.all {
         let name = &param.name;
         predicates.push(match (param.rebranded, param.maybe_unsized) {
-            (true, false) => parse_quote!(#name: ::gc_core::Rootable),
-            (true, true) => parse_quote!(#name: ::gc_core::Rebrand),
+            (true, false) => parse_quote!(#name: #krate::Rootable),
+            (true, true) => parse_quote!(#name: #krate::Rebrand),
             (false, _) => parse_quote!(#name: 'static),
         });
     }
@@ -52,12 +52,31 @@ pub fn implement(model: &Model) -> TokenStream {
 
     let (impl_generics, _, where_clause) = generics.split_for_impl();
     let brand = &rebrand.to;
+    let check = check_unsized_params(model, brand);
     quote! {
         #[automatically_derived]
-        unsafe impl #impl_generics ::gc_core::Rootable for #this #where_clause {
+        unsafe impl #impl_generics #krate::Rootable for #this #where_clause {
             type Of<#brand> = #target;
+            #check
         }
     }
+}
+
+/// The target trusts whatever trait is named `Rebrand`, so this proves that the real one agrees.
+fn check_unsized_params(model: &Model, brand: &Lifetime) -> Option<TokenStream> {
+    let krate = &model.krate;
+    let names: Vec<_> = (model.params.all.iter())
+        .filter(|param| param.rebranded && param.maybe_unsized)
+        .map(|param| &param.name)
+        .collect();
+    let check = Ident::new("__check", Span::mixed_site());
+    (!names.is_empty()).then(|| {
+        quote! {
+            fn __check<#brand>(#check: #krate::__private::Rebranding<#brand>) {
+                #(#check.rebrands::<#names, <#names as #krate::Rebrand>::At<#brand>>();)*
+            }
+        }
+    })
 }
 
 /// Rewrites syntax to speak of the type under the brand `to`.
@@ -114,11 +133,11 @@ impl VisitMut for Rebrand<'_> {
         };
         let mut params = self.model.params.all.iter();
         if let Some(param) = params.find(|p| p.rebranded && Some(&p.name) == name.as_ref()) {
-            let to = &self.to;
+            let (krate, to) = (&self.model.krate, &self.to);
             *ty = if param.maybe_unsized {
-                parse_quote!(<#name as ::gc_core::Rebrand>::At<#to>)
+                parse_quote!(<#name as #krate::Rebrand>::At<#to>)
             } else {
-                parse_quote!(<#name as ::gc_core::Rootable>::Of<#to>)
+                parse_quote!(<#name as #krate::Rootable>::Of<#to>)
             };
             self.changed = true;
             return;

@@ -8,7 +8,7 @@ use syn::{Ident, Lifetime, Type, WherePredicate, parse_quote, parse_quote_spanne
 use crate::model::{Field, Model, Variant};
 
 pub fn implement(model: &Model) -> TokenStream {
-    let name = &model.input.ident;
+    let (krate, name) = (&model.krate, &model.input.ident);
     let brand = model.trace_brand();
     let mut generics = model.input.generics.clone();
     if model.brand.is_none() {
@@ -20,40 +20,61 @@ pub fn implement(model: &Model) -> TokenStream {
     let (_, type_generics, _) = model.input.generics.split_for_impl();
 
     let has_pointers = has_pointers(model, &brand);
-    let tracer = Ident::new("__tracer", Span::mixed_site());
-    let arms = model.variants.iter().map(|v| arm(v, &brand, &tracer));
+    let (tracer, walk) = (local("__tracer"), local("__walk"));
+    let no_drop = (model.can_hold_pointers()).then(|| quote!(#walk.has_no_drop::<Self>();));
+    let arms = model.variants.iter().map(|v| arm(v, &tracer, &walk));
     quote! {
         #[automatically_derived]
-        unsafe impl #impl_generics ::gc_core::Trace<#brand> for #name #type_generics #where_clause {
+        unsafe impl #impl_generics #krate::Trace<#brand> for #name #type_generics #where_clause {
             #[inline]
             fn has_pointers() -> ::core::primitive::bool where Self: ::core::marker::Sized {
                 #has_pointers
             }
 
+            #[inline(always)]
+            fn trace(&self, #tracer: &mut #krate::Tracer) {
+                <#krate::__private::Walk<'_, #brand>>::start(self, #tracer)
+            }
+
             #[inline]
-            fn trace(&self, #tracer: &mut ::gc_core::Tracer) {
+            fn __walk<'__value>(
+                &'__value self,
+                #tracer: &mut #krate::Tracer,
+                #walk: #krate::__private::Walk<'__value, #brand>,
+            ) {
+                #no_drop
                 match *self { #(#arms)* }
+            }
+
+            #[inline]
+            fn __is_leaf(&self) -> ::core::primitive::bool {
+                !(#has_pointers)
             }
         }
     }
+}
+
+fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
 }
 
 /// The bounds under which the type is `Trace<'brand>`.
 ///
 /// Traced fields are checked in the body and not here, where a recursive type would be a cycle.
 pub fn bounds(model: &Model, brand: &Lifetime) -> Vec<WherePredicate> {
+    let krate = &model.krate;
     let mut bounds = Vec::new();
     for param in &model.params.all {
         let name = &param.name;
         if param.traced && !param.plain {
-            bounds.push(parse_quote!(#name: ::gc_core::Trace<#brand>));
+            bounds.push(parse_quote!(#name: #krate::Trace<#brand>));
         }
         if param.is_static {
             bounds.push(parse_quote!(#name: 'static));
         }
     }
     for ty in &model.params.projections {
-        bounds.push(parse_quote!(#ty: ::gc_core::Trace<#brand>));
+        bounds.push(parse_quote!(#ty: #krate::Trace<#brand>));
     }
     for ty in &model.params.skipped_types {
         bounds.push(parse_quote_spanned!(ty.span()=>
@@ -65,7 +86,7 @@ pub fn bounds(model: &Model, brand: &Lifetime) -> Vec<WherePredicate> {
 
 /// Asks only the parameters, never the fields, so that it cannot recurse.
 fn has_pointers(model: &Model, brand: &Lifetime) -> TokenStream {
-    let params = &model.params;
+    let (krate, params) = (&model.krate, &model.params);
     if model.brand.is_some()
         || !params.projections.is_empty()
         || params.traced().any(|param| param.maybe_unsized)
@@ -73,11 +94,11 @@ fn has_pointers(model: &Model, brand: &Lifetime) -> TokenStream {
         return quote!(true);
     }
     let names = params.traced().map(|param| &param.name);
-    quote!(false #(|| <#names as ::gc_core::Trace<#brand>>::has_pointers())*)
+    quote!(false #(|| <#names as #krate::Trace<#brand>>::has_pointers())*)
 }
 
 /// The pattern has no `..`, so a field that another macro adds later is an error.
-fn arm(variant: &Variant, brand: &Lifetime, tracer: &Ident) -> TokenStream {
+fn arm(variant: &Variant, tracer: &Ident, walk: &Ident) -> TokenStream {
     let path = &variant.path;
     let (patterns, visits): (Vec<_>, Vec<_>) = (variant.fields.iter().enumerate())
         .map(|(index, field)| {
@@ -86,36 +107,47 @@ fn arm(variant: &Variant, brand: &Lifetime, tracer: &Ident) -> TokenStream {
             let member = &field.member;
             (
                 quote!(#member: ref #binding),
-                visit(field, &binding, brand, tracer),
+                visit(field, &binding, tracer, walk),
             )
         })
         .unzip();
     quote!(#path { #(#patterns),* } => { #(#visits)* })
 }
 
-fn visit(field: &Field, binding: &Ident, brand: &Lifetime, tracer: &Ident) -> TokenStream {
-    let (ty, span) = (field.ty, field.ty.span());
-    if field.skipped {
-        quote_spanned!(span=> ::gc_core::__private::skipped_field::<#ty>(#binding);)
-    } else if matches!(ty, Type::BareFn(_)) {
-        // A function pointer holds no data, and no impl can cover those that take references.
-        TokenStream::new()
+fn visit(field: &Field, binding: &Ident, tracer: &Ident, walk: &Ident) -> TokenStream {
+    // Every token has the binding's span, so that an error points at the field.
+    let (ty, span) = (field.ty, binding.span());
+    let visit = if field.skipped {
+        quote_spanned!(span=> skipped::<#ty>())
+    } else if is_function(ty) {
+        quote_spanned!(span=> function::<#ty>())
     } else {
-        quote_spanned!(span=> <#ty as ::gc_core::Trace<#brand>>::trace(#binding, #tracer);)
+        quote_spanned!(span=> traced::<#ty>(#tracer))
+    };
+    let mut walk = walk.clone();
+    walk.set_span(span);
+    quote_spanned!(span=> #walk.field(#binding).#visit;)
+}
+
+fn is_function(ty: &Type) -> bool {
+    match ty {
+        // A type that came through `macro_rules!`.
+        Type::Group(group) => is_function(&group.elem),
+        _ => matches!(ty, Type::BareFn(_)),
     }
 }
 
-/// Two impls that conflict if the type implements `Drop`, which could follow a dead pointer.
+/// An impl that conflicts if the type implements `Drop`. The `Trace` impl does not compile without
+/// it, so it cannot be aimed at another trait or made to apply to fewer types.
 pub fn forbid_drop(model: &Model) -> TokenStream {
-    let name = &model.input.ident;
+    let (krate, name) = (&model.krate, &model.input.ident);
     let (impl_generics, type_generics, where_clause) = model.input.generics.split_for_impl();
     quote! {
-        const _: () = {
-            trait TypeThatCanHoldPointersMustNotImplementDrop {}
-            impl<T: ?::core::marker::Sized + ::core::ops::Drop>
-                TypeThatCanHoldPointersMustNotImplementDrop for T {}
-            impl #impl_generics TypeThatCanHoldPointersMustNotImplementDrop
-                for #name #type_generics #where_clause {}
-        };
+        #[automatically_derived]
+        impl #impl_generics #krate::__private::TypeThatCanHoldPointersMustNotImplementDrop
+            for #name #type_generics #where_clause
+        {
+            type Allowed = ();
+        }
     }
 }

@@ -6,6 +6,7 @@ use std::ops::Deref;
 
 use super::{Gc, Mutator, pointer_wrapper};
 use crate::sync::{Acquire, AtomicU8, Relaxed, Release, wait_briefly};
+use crate::trace::{Walk, trace_by_walking};
 use crate::{Rootable, Trace, Tracer};
 
 const EMPTY: u8 = 0;
@@ -77,10 +78,12 @@ unsafe impl<'gc, T: Trace<'gc>> Trace<'gc> for GcOnce<T> {
         T::has_pointers()
     }
 
+    trace_by_walking!();
+
     #[inline]
-    fn trace(&self, tracer: &mut Tracer) {
+    fn __walk<'a>(&'a self, tracer: &mut Tracer, walk: Walk<'a, 'gc>) {
         if let Some(value) = self.get() {
-            value.trace(tracer);
+            value.__walk(tracer, walk);
         }
     }
 }

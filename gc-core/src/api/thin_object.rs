@@ -36,7 +36,7 @@ unsafe impl<'gc, T: Trace<'gc>, H: Trace<'gc>> Trace<'gc> for SliceObject<T, H> 
         // SAFETY: it is the head of a slice, which lives for as long as it is borrowed.
         let whole = GcSlice::from_object(unsafe { Gc::from_raw(self) });
         whole.header().trace(tracer);
-        whole.iter().for_each(|item| item.trace(tracer));
+        whole.as_slice().trace(tracer);
     }
 }
 

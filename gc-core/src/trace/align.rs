@@ -57,6 +57,11 @@ macro_rules! widths {
 
 widths!(Align1 = 1, Align2 = 2, Align4 = 4, Align8 = 8, Align16 = 16);
 
+/// As [`width_of`], for `Option<T>`. In a macro, that name would be the caller's to choose.
+pub const fn width_of_option<T>() -> usize {
+    width_of::<Option<T>>()
+}
+
 /// The [`Alignment`] for a type with no parameters.
 #[doc(hidden)]
 #[macro_export]
@@ -64,7 +69,7 @@ macro_rules! __align_for {
     ($ty:ty) => {
         $crate::__private::Aligned<
             { $crate::__private::width_of::<$ty>() },
-            { $crate::__private::width_of::<::core::option::Option<$ty>>() },
+            { $crate::__private::width_of_option::<$ty>() },
         >
     };
 }

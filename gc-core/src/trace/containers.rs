@@ -6,17 +6,19 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
 use std::marker::PhantomData;
+use std::mem::needs_drop;
 use std::ops::{Bound, ControlFlow, Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
 use std::sync::Arc;
 
 use super::align::Alignment;
-use super::{CellAlign, Rebrand, Rootable, Trace, Tracer};
+use super::walk::outermost;
+use super::{CellAlign, Rebrand, Rootable, Trace, Tracer, Walk, trace_by_walking};
 
 /// Implements `Trace` and `Rootable` for a type that holds its parameters and nothing else.
 ///
 /// A parameter after `;` is a hasher. It is not traced, so it must be `'static`.
 macro_rules! container {
-    ($name:ident<$($param:ident),* $(; $hasher:ident)?>, |$this:ident, $tracer:ident| $visit:expr) => {
+    ($name:ident<$($param:ident),* $(; $hasher:ident)?>, |$this:ident, $tracer:ident, $walk:ident| $visit:expr) => {
         // SAFETY: `$visit` reports every element; see also the head of this file.
         unsafe impl<'gc, $($param: Trace<'gc>),* $(, $hasher: Send + Sync + 'static)?> Trace<'gc>
             for $name<$($param),* $(, $hasher)?>
@@ -26,12 +28,19 @@ macro_rules! container {
                 $($param::has_pointers())||*
             }
 
+            trace_by_walking!();
+
             #[inline]
-            fn trace(&self, $tracer: &mut Tracer) {
+            fn __walk<'a>(&'a self, $tracer: &mut Tracer, $walk: Walk<'a, 'gc>) {
                 if Self::has_pointers() {
                     let $this = self;
                     $visit;
                 }
+            }
+
+            #[inline]
+            fn __is_leaf(&self) -> bool {
+                !Self::has_pointers()
             }
         }
 
@@ -44,13 +53,30 @@ macro_rules! container {
     };
 }
 
+/// As `container!`, for a type that keeps its elements elsewhere, and so can contain itself.
+macro_rules! collection {
+    ($name:ident<$($param:ident),* $(; $hasher:ident)?>, $each:ident) => {
+        container!($name<$($param),* $(; $hasher)?>, |all, tracer, walk| {
+            let nests = $(can_nest::<$param>())||*;
+            walk.descend(all, nests, tracer, |tracer, walk| $each(all, tracer, walk))
+        });
+    };
+}
+
+/// Whether tracing a `T` can lead to another owner. Every owner needs dropping.
+#[inline]
+fn can_nest<'gc, T: Trace<'gc>>() -> bool {
+    needs_drop::<T>() && T::has_pointers()
+}
+
 #[inline]
 fn elements<'a, 'gc, T: Trace<'gc> + 'a>(
     all: impl IntoIterator<Item = &'a T>,
     tracer: &mut Tracer,
+    walk: Walk<'a, 'gc>,
 ) {
     for element in all {
-        element.trace(tracer);
+        element.__walk(tracer, walk);
     }
 }
 
@@ -58,43 +84,56 @@ fn elements<'a, 'gc, T: Trace<'gc> + 'a>(
 fn entries<'a, 'gc, K: Trace<'gc> + 'a, V: Trace<'gc> + 'a>(
     all: impl IntoIterator<Item = (&'a K, &'a V)>,
     tracer: &mut Tracer,
+    walk: Walk<'a, 'gc>,
 ) {
     for (key, value) in all {
-        key.trace(tracer);
-        value.trace(tracer);
+        // A side with no pointers may still nest, and `can_nest` did not count it.
+        if K::has_pointers() {
+            key.__walk(tracer, walk);
+        }
+        if V::has_pointers() {
+            value.__walk(tracer, walk);
+        }
     }
 }
 
-container!(Option<T>, |all, tracer| elements(all, tracer));
-container!(Vec<T>, |all, tracer| elements(all, tracer));
-container!(VecDeque<T>, |all, tracer| elements(all, tracer));
-container!(LinkedList<T>, |all, tracer| elements(all, tracer));
-container!(BinaryHeap<T>, |all, tracer| elements(all, tracer));
-container!(BTreeSet<T>, |all, tracer| elements(all, tracer));
-container!(HashSet<T; S>, |all, tracer| elements(all, tracer));
-container!(BTreeMap<K, V>, |all, tracer| entries(all, tracer));
-container!(HashMap<K, V; S>, |all, tracer| entries(all, tracer));
-container!(Reverse<T>, |this, tracer| this.0.trace(tracer));
-container!(RangeFrom<T>, |range, tracer| range.start.trace(tracer));
-container!(RangeTo<T>, |range, tracer| range.end.trace(tracer));
-container!(RangeToInclusive<T>, |range, tracer| range.end.trace(tracer));
-container!(Range<T>, |range, tracer| {
-    elements([&range.start, &range.end], tracer)
+collection!(Vec<T>, elements);
+collection!(VecDeque<T>, elements);
+collection!(LinkedList<T>, elements);
+collection!(BinaryHeap<T>, elements);
+collection!(BTreeSet<T>, elements);
+collection!(HashSet<T; S>, elements);
+collection!(BTreeMap<K, V>, entries);
+collection!(HashMap<K, V; S>, entries);
+
+container!(Option<T>, |all, tracer, walk| elements(all, tracer, walk));
+container!(Reverse<T>, |this, tracer, walk| this.0.__walk(tracer, walk));
+container!(RangeFrom<T>, |range, tracer, walk| {
+    range.start.__walk(tracer, walk)
 });
-container!(RangeInclusive<T>, |range, tracer| {
-    elements([range.start(), range.end()], tracer)
+container!(RangeTo<T>, |range, tracer, walk| {
+    range.end.__walk(tracer, walk)
 });
-container!(Bound<T>, |bound, tracer| match bound {
-    Bound::Included(value) | Bound::Excluded(value) => value.trace(tracer),
+container!(RangeToInclusive<T>, |range, tracer, walk| {
+    range.end.__walk(tracer, walk)
+});
+container!(Range<T>, |range, tracer, walk| {
+    elements([&range.start, &range.end], tracer, walk)
+});
+container!(RangeInclusive<T>, |range, tracer, walk| {
+    elements([range.start(), range.end()], tracer, walk)
+});
+container!(Bound<T>, |bound, tracer, walk| match bound {
+    Bound::Included(value) | Bound::Excluded(value) => value.__walk(tracer, walk),
     Bound::Unbounded => {}
 });
-container!(Result<T, E>, |result, tracer| match result {
-    Ok(value) => value.trace(tracer),
-    Err(error) => error.trace(tracer),
+container!(Result<T, E>, |result, tracer, walk| match result {
+    Ok(value) => value.__walk(tracer, walk),
+    Err(error) => error.__walk(tracer, walk),
 });
-container!(ControlFlow<B, C>, |flow, tracer| match flow {
-    ControlFlow::Break(value) => value.trace(tracer),
-    ControlFlow::Continue(value) => value.trace(tracer),
+container!(ControlFlow<B, C>, |flow, tracer, walk| match flow {
+    ControlFlow::Break(value) => value.__walk(tracer, walk),
+    ControlFlow::Continue(value) => value.__walk(tracer, walk),
 });
 
 impl<T: CellAlign> CellAlign for Option<T> {
@@ -126,11 +165,24 @@ own_alignment!(
 
 // SAFETY: it reports every element.
 unsafe impl<'gc, T: Trace<'gc>> Trace<'gc> for [T] {
+    trace_by_walking!();
+
     #[inline]
-    fn trace(&self, tracer: &mut Tracer) {
-        if T::has_pointers() {
-            elements(self, tracer);
+    fn __walk<'a>(&'a self, tracer: &mut Tracer, walk: Walk<'a, 'gc>) {
+        if !T::has_pointers() {
+            return;
         }
+        if needs_drop::<T>() && !walk.has_frame() {
+            // One frame for all the elements, so that an `Arc` that they share is traced once.
+            outermost(self, tracer);
+        } else {
+            elements(self, tracer, walk);
+        }
+    }
+
+    #[inline]
+    fn __is_leaf(&self) -> bool {
+        !T::has_pointers()
     }
 }
 
@@ -146,9 +198,16 @@ unsafe impl<'gc, T: Trace<'gc>, const N: usize> Trace<'gc> for [T; N] {
         N > 0 && T::has_pointers()
     }
 
+    trace_by_walking!();
+
     #[inline]
-    fn trace(&self, tracer: &mut Tracer) {
-        self.as_slice().trace(tracer);
+    fn __walk<'a>(&'a self, tracer: &mut Tracer, walk: Walk<'a, 'gc>) {
+        self.as_slice().__walk(tracer, walk);
+    }
+
+    #[inline]
+    fn __is_leaf(&self) -> bool {
+        !Self::has_pointers()
     }
 }
 
@@ -180,17 +239,4 @@ macro_rules! rootable_around_unsized {
     )*};
 }
 
-macro_rules! owning_pointers {
-    ($($name:ident),*) => {$(
-        // SAFETY: it reports its target, once for each owner, so no owner relies on another.
-        unsafe impl<'gc, T: ?Sized + Trace<'gc>> Trace<'gc> for $name<T> {
-            #[inline]
-            fn trace(&self, tracer: &mut Tracer) {
-                T::trace(self, tracer);
-            }
-        }
-    )*};
-}
-
-owning_pointers!(Box, Arc);
 rootable_around_unsized!(Box, Arc, PhantomData);

@@ -22,6 +22,11 @@ macro_rules! leaf {
 
             #[inline]
             fn trace(&self, _: &mut Tracer) {}
+
+            #[inline]
+            fn __is_leaf(&self) -> bool {
+                true
+            }
         }
 
         // SAFETY: it has no brand to replace.
@@ -57,6 +62,11 @@ macro_rules! unsized_leaves {
         unsafe impl Trace<'_> for $ty {
             #[inline]
             fn trace(&self, _: &mut Tracer) {}
+
+            #[inline]
+            fn __is_leaf(&self) -> bool {
+                true
+            }
         }
 
         // SAFETY: it has no brand to replace.

@@ -1,25 +1,31 @@
 //! How the collector finds the pointers in a value.
 
 mod align;
+mod checks;
 mod containers;
 mod foreign;
 mod leaves;
+mod owning_pointers;
+mod seen;
 mod tracer;
 mod traits;
 mod tuples;
 mod type_info;
+mod walk;
 
 pub use foreign::Untraced;
 pub(crate) use tracer::Address;
 pub use tracer::Tracer;
 pub use traits::{CellAlign, Plain, Rebrand, Rootable, Trace};
 pub(crate) use type_info::{Scan, SliceHead, TypeInfo, slice_len};
+pub(crate) use walk::{Walk, trace_by_walking};
 
 /// What the derive's output refers to. It is not part of the API.
 #[doc(hidden)]
 pub mod __private {
-    pub use super::align::{Aligned, width_of};
-    pub use super::traits::skipped_field;
+    pub use super::align::{Aligned, width_of, width_of_option};
+    pub use super::checks::{Rebranding, TypeThatCanHoldPointersMustNotImplementDrop};
+    pub use super::walk::Walk;
 }
 
 /// Runs the manual's examples as tests.

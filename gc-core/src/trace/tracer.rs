@@ -1,5 +1,7 @@
 //! The buffer that a value reports its pointers into.
 
+use super::seen::Seen;
+
 /// Where something lies in memory. A heap pointer's provenance is exposed, so this can stand for it.
 pub(crate) type Address = usize;
 
@@ -15,6 +17,8 @@ pub struct Tracer {
     pub(crate) long_slices: Vec<Address>,
     /// Bytes that the traced values own outside the heap.
     pub(crate) external: u64,
+    /// The shared `Arc`s that the trace under way has entered. It is empty between traces.
+    pub(super) seen: Seen,
 }
 
 impl Tracer {
@@ -25,6 +29,7 @@ impl Tracer {
             contended: Vec::new(),
             long_slices: Vec::new(),
             external: 0,
+            seen: Seen::default(),
         }
     }
 

@@ -1,7 +1,8 @@
 //! The traits that `#[derive(Trace)]` implements.
 
-use super::Tracer;
 use super::align::Alignment;
+use super::checks::Rebranding;
+use super::{Tracer, Walk};
 
 /// A value that can live in the heap whose scopes are branded `'gc`. Derive it.
 ///
@@ -28,6 +29,20 @@ pub unsafe trait Trace<'gc>: Send + Sync {
 
     /// Reports the value's pointers.
     fn trace(&self, tracer: &mut Tracer);
+
+    /// As `trace`, but may leave deep parts of the value for an owner further out to finish.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn __walk<'a>(&'a self, tracer: &mut Tracer, _: Walk<'a, 'gc>) {
+        self.trace(tracer);
+    }
+
+    /// True only if there is nothing to report. Unlike `has_pointers`, an unsized type can say so.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn __is_leaf(&self) -> bool {
+        false
+    }
 }
 
 /// A sized type that can be named under any brand, so that a root can carry it between scopes.
@@ -38,6 +53,10 @@ pub unsafe trait Trace<'gc>: Send + Sync {
 pub unsafe trait Rootable: Sized {
     /// This type under the brand `'a`.
     type Of<'a>: Trace<'a> + 'a;
+
+    /// Never called. The derive puts checks in its body.
+    #[doc(hidden)]
+    fn __check(_: Rebranding<'_>) {}
 }
 
 /// [`Rootable`] for types that may be unsized: slices, `str` and trait objects.
@@ -69,7 +88,3 @@ pub trait CellAlign {
     /// A type with that alignment, or `()` for the value's own.
     type Align: Alignment;
 }
-
-/// Compiles only for a type that can hold no pointer and no borrow.
-#[inline]
-pub fn skipped_field<T: ?Sized + Send + Sync + 'static>(_: &T) {}

@@ -1,6 +1,6 @@
 //! Tuples and function pointers, of up to twelve elements or arguments.
 
-use super::{CellAlign, Rootable, Trace, Tracer};
+use super::{CellAlign, Rootable, Trace, Tracer, Walk, trace_by_walking};
 
 macro_rules! tuple {
     ($($param:ident $value:ident)*) => {
@@ -11,10 +11,17 @@ macro_rules! tuple {
                 $($param::has_pointers())||*
             }
 
+            trace_by_walking!();
+
             #[inline]
-            fn trace(&self, tracer: &mut Tracer) {
+            fn __walk<'a>(&'a self, tracer: &mut Tracer, walk: Walk<'a, 'gc>) {
                 let ($($value,)*) = self;
-                $($value.trace(tracer);)*
+                $($value.__walk(tracer, walk);)*
+            }
+
+            #[inline]
+            fn __is_leaf(&self) -> bool {
+                !Self::has_pointers()
             }
         }
 

@@ -139,7 +139,7 @@ unsafe fn scan_piece<'gc, H: Trace<'gc>, T: Trace<'gc>>(
         header.trace(tracer);
     }
     if T::has_pointers() {
-        items[piece].iter().for_each(|item| item.trace(tracer));
+        items[piece].trace(tracer);
     }
 }
 

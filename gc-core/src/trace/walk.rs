@@ -1,0 +1,128 @@
+//! Traces values of any depth in bounded stack.
+//!
+//! 1. A value can nest without limit only through an *owner*: a `Box`, an `Arc` or a collection.
+//!    The outermost one opens a frame. The owners inside it recurse to `MAX_DEPTH`, and below that
+//!    wait in the frame, which traces them before the outermost owner's `trace` returns.
+//! 2. The frame goes down as an argument of `Trace::__walk`, which by default drops it and calls
+//!    `trace`. So nothing waits past a hand-written impl, which may lend a temporary or hold a lock.
+//! 3. A shared `Arc` is entered once. Its entry is in the tracer, where frames below a hand-written
+//!    impl see it too. It goes with the frame that made it, after which the address may be reused.
+
+use std::cell::RefCell;
+
+use super::{Address, Trace, Tracer};
+
+/// How many owners may be on the stack in one frame. A balanced tree seldom has more levels.
+const MAX_DEPTH: u32 = 24;
+
+/// Where a trace is among the owners of a value that is borrowed for `'a`.
+#[derive(Clone, Copy)]
+pub struct Walk<'a, 'gc> {
+    frame: Option<&'a Frame<'a, 'gc>>,
+    /// The owners on the stack since the frame began or last resumed one.
+    depth: u32,
+}
+
+/// The owners that were too deep to recurse into.
+#[derive(Default)]
+struct Frame<'a, 'gc>(RefCell<Vec<&'a dyn Trace<'gc>>>);
+
+impl<'a, 'gc> Frame<'a, 'gc> {
+    #[cold]
+    fn defer(&self, owner: &'a dyn Trace<'gc>) {
+        self.0.borrow_mut().push(owner);
+    }
+
+    #[inline]
+    fn next(&self) -> Option<&'a dyn Trace<'gc>> {
+        self.0.borrow_mut().pop()
+    }
+}
+
+/// Forgets the `Arc`s that a frame entered, even if a `Trace` panics.
+struct Forget<'t> {
+    tracer: &'t mut Tracer,
+    outer: usize,
+}
+
+impl Drop for Forget<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.tracer.seen.truncate(self.outer);
+    }
+}
+
+impl<'a, 'gc> Walk<'a, 'gc> {
+    /// Outside every owner.
+    const START: Self = Self {
+        frame: None,
+        depth: 0,
+    };
+
+    /// The body of `trace`, for a type that has its own `__walk`.
+    #[inline(always)]
+    pub fn start<T: ?Sized + Trace<'gc>>(value: &'a T, tracer: &mut Tracer) {
+        value.__walk(tracer, Self::START);
+    }
+
+    /// Runs `contents` a level down, or has `owner` walked again from a shallow place.
+    ///
+    /// `nests` says whether the contents can include an owner. If not, they cost only their loop.
+    #[inline(always)]
+    pub(super) fn descend(
+        self,
+        owner: &'a impl Trace<'gc>,
+        nests: bool,
+        tracer: &mut Tracer,
+        contents: impl FnOnce(&mut Tracer, Self),
+    ) {
+        match self.frame {
+            _ if !nests => contents(tracer, Self::START),
+            None => outermost(owner, tracer),
+            Some(frame) if self.depth == MAX_DEPTH => frame.defer(owner),
+            frame => {
+                let depth = self.depth + 1;
+                contents(tracer, Self { frame, depth });
+            }
+        }
+    }
+
+    /// Whether an owner above has opened a frame.
+    #[inline(always)]
+    pub(super) fn has_frame(self) -> bool {
+        self.frame.is_some()
+    }
+
+    /// Whether the shared value at this address is still to be traced. It is then taken as done.
+    #[inline]
+    pub(super) fn is_first_at(self, shared: Address, tracer: &mut Tracer) -> bool {
+        // With no frame, nothing would remove the entry.
+        !self.has_frame() || tracer.seen.insert(shared)
+    }
+}
+
+/// Traces a value whole, in a frame of its own.
+pub(super) fn outermost<'gc, T: ?Sized + Trace<'gc>>(value: &T, tracer: &mut Tracer) {
+    let outer = tracer.seen.len();
+    let forget = Forget { tracer, outer };
+    let frame = Frame::default();
+    let walk = Walk {
+        frame: Some(&frame),
+        depth: 0,
+    };
+    value.__walk(forget.tracer, walk);
+    while let Some(owner) = frame.next() {
+        owner.__walk(forget.tracer, walk);
+    }
+}
+
+/// Writes `trace` for an impl that has its own `__walk`.
+macro_rules! trace_by_walking {
+    () => {
+        #[inline(always)]
+        fn trace(&self, tracer: &mut $crate::Tracer) {
+            $crate::trace::Walk::start(self, tracer);
+        }
+    };
+}
+pub(crate) use trace_by_walking;

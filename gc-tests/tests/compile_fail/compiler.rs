@@ -1,5 +1,6 @@
 //! Checks a program against the `gc_core` that Cargo has built already, so nothing is built twice.
 
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -47,12 +48,31 @@ fn library() -> PathBuf {
         .expect("no build of gc_core beside this test suits `rustc`")
 }
 
+fn rustc() -> Command {
+    Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
+}
+
+/// Builds the attribute macro that every case can name as `rewrite`.
+fn rewrite_macro() -> PathBuf {
+    let name = format!("{DLL_PREFIX}rewrite{DLL_SUFFIX}");
+    let output = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    let status = rustc()
+        .arg("tests/compile_fail/rewrite.rs")
+        .args(["--edition=2024", "--crate-type=proc-macro", "-o"])
+        .arg(&output)
+        .status();
+    assert!(status.expect("`rustc` is on the path").success());
+    output
+}
+
 fn check(source: &str, library: &Path) -> Vec<Error> {
-    let mut compiler = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
+    static REWRITE: LazyLock<PathBuf> = LazyLock::new(rewrite_macro);
+    let mut compiler = rustc()
         .args(["-", "--edition=2024", "--crate-type=lib"])
         .args(["--emit=metadata=-", "--error-format=json"])
         .args(["--out-dir", env!("CARGO_TARGET_TMPDIR")])
         .arg(format!("--extern=gc_core={}", library.display()))
+        .arg(format!("--extern=rewrite={}", REWRITE.display()))
         .arg(format!(
             "-Ldependency={}",
             library.parent().unwrap().display()

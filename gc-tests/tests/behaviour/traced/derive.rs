@@ -171,6 +171,19 @@ fn names_in_scope_do_not_disturb_the_derive() {
 }
 
 #[test]
+fn function_pointer_that_comes_through_a_macro_may_take_references() {
+    macro_rules! declare {
+        ($ty:ty) => {
+            #[derive(Trace)]
+            struct Native<'gc>($ty, Probe<'gc>);
+        };
+    }
+    declare!(fn(&str) -> usize);
+
+    assert_traced!(|p| Native(str::len, p()));
+}
+
+#[test]
 fn only_a_brand_or_a_parameter_gives_a_type_pointers() {
     #[derive(Trace)]
     enum Never {}

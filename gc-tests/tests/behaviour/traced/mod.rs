@@ -1,4 +1,7 @@
 //! `Trace` for each kind of type.
 
+mod depth;
 mod derive;
+mod sharing;
 mod std_types;
+mod support;

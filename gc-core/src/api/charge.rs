@@ -26,7 +26,7 @@ impl Charge<'_> {
 unsafe impl<'gc> Trace<'gc> for Charge<'gc> {
     #[inline]
     fn trace(&self, tracer: &mut Tracer) {
-        tracer.external = tracer.external.wrapping_add(self.0);
+        tracer.external = tracer.external.saturating_add(self.0);
     }
 }
 

@@ -40,8 +40,7 @@ pub(crate) struct Allocator {
     bill: Bill,
     rewind: Rewind,
     may_rewind: bool,
-    /// Caps a new span, so that a small heap is not all cursors.
-    pub span_limit: usize,
+    span_limit: usize,
 }
 
 impl Allocator {
@@ -68,10 +67,16 @@ impl Allocator {
         self.bill.external = self.bill.external.saturating_add(bytes);
     }
 
-    pub fn bill(&mut self, space: &Space) {
-        space
-            .usage
-            .settle(std::mem::take(&mut self.bill), self.colour.black, false);
+    /// Returns what was unbilled.
+    pub fn bill(&mut self, space: &Space) -> u64 {
+        let bytes = self.unbilled();
+        (space.usage).settle(std::mem::take(&mut self.bill), self.colour.black, false);
+        bytes
+    }
+
+    /// Caps new spans, so that a small heap is not all cursors.
+    pub fn set_goal(&mut self, goal: u64) {
+        self.span_limit = (goal / 32) as usize;
     }
 
     pub fn publications(&self) -> u64 {

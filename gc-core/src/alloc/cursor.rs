@@ -44,8 +44,8 @@ impl Cursor {
 
     const fn new(type_id: TypeId, size_class: usize) -> Self {
         Self {
-            next: 0,
-            limit: 0,
+            next: Address::new(0),
+            limit: Address::new(0),
             type_id,
             size_class: size_class as u32,
             class: None,

@@ -1,8 +1,7 @@
 //! Running the destructors of dead objects.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use crate::memory::SpanRef;
+use crate::process::contain_panic;
 
 /// A span whose dead objects still need dropping. It is in no list, so their slots are not reused.
 pub(crate) struct Condemned {
@@ -35,29 +34,4 @@ impl Condemned {
             }
         }
     }
-}
-
-/// Catches a panic in a user's code. The panic hook has reported it already.
-#[inline]
-pub(crate) fn catch_panic(code: impl FnOnce()) -> std::thread::Result<()> {
-    catch_unwind(AssertUnwindSafe(code)).map_err(|payload| {
-        if cfg!(loom) && (payload.is::<String>() || payload.is::<&str>()) {
-            // A panic with a message is how a model fails, and catching it would make the model pass.
-            std::panic::resume_unwind(payload);
-        }
-        payload
-    })
-}
-
-/// Runs a user's code on the collector's behalf, and says whether it returned.
-#[inline]
-pub(crate) fn contain_panic(code: impl FnOnce()) -> bool {
-    let Err(payload) = catch_panic(code) else {
-        return true;
-    };
-    // Dropping the payload is a user's code too.
-    if let Err(second) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
-        std::mem::forget(second);
-    }
-    false
 }

@@ -10,7 +10,7 @@ mod usage;
 
 pub(crate) use allocator::{Allocator, Colour};
 pub(crate) use cursor::Cursors;
-pub(crate) use destructors::{Condemned, catch_panic, contain_panic};
+pub(crate) use destructors::Condemned;
 pub(crate) use size_class::Request;
 pub(crate) use space::{Space, Sweep};
-pub(crate) use usage::Usage;
+pub(crate) use usage::{Reading, Usage};

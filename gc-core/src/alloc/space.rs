@@ -8,9 +8,8 @@ use std::collections::{HashMap, HashSet};
 use std::ptr::NonNull;
 
 use super::{Condemned, Request, Usage};
-use crate::memory::{Epoch, PAGE, PageRequest, Pages, Refusal, Span, SpanRef};
+use crate::memory::{Epoch, PAGE, PageRequest, Pages, Refusal, Span, SpanRef, Suspects};
 use crate::sync::{Mutex, sized};
-use crate::verify::Suspects;
 
 /// Bounds one call of `sweep_some`, by spans and by slots.
 const SWEEP_SPANS: usize = sized(12, 1);
@@ -206,8 +205,7 @@ impl Space {
                 condemn(Condemned { span, dead });
             }
         }
-        self.usage.freed_objects.add(objects as u64);
-        self.usage.freed_bytes.add(bytes as u64);
+        self.usage.free(objects as u64, bytes as u64);
 
         let mut lists = self.lists.lock();
         swept.into_iter().for_each(|span| lists.file(span));

@@ -1,21 +1,25 @@
 //! Byte counts. Threads add them up locally, and bill the heap every few kilobytes.
 
+use crate::stats::Stats;
 use crate::sync::{Gauge, MOST_BYTES};
 
 #[derive(Default)]
 pub(crate) struct Usage {
     /// What the pacer steers by: the last cycle's survivors, and all allocated since. A balance.
-    pub heap: Gauge,
+    heap: Gauge,
     /// The part of `heap` that open scopes are expected to rewind.
-    pub set_aside: Gauge,
+    set_aside: Gauge,
     /// Allocated black in this cycle. A balance.
-    pub black: Gauge,
-    pub allocated_bytes: Gauge,
-    pub allocated_objects: Gauge,
-    pub freed_bytes: Gauge,
-    pub freed_objects: Gauge,
-    pub rewound_bytes: Gauge,
+    black: Gauge,
+    allocated_bytes: Gauge,
+    allocated_objects: Gauge,
+    freed_bytes: Gauge,
+    freed_objects: Gauge,
+    rewound_bytes: Gauge,
 }
+
+#[derive(Clone, Copy)]
+pub(crate) struct Reading(u64);
 
 /// A thread's allocation since it last billed. Slots count when a cursor takes them, and are
 /// refunded if it gives them back, so the first two fields can be negative.
@@ -37,6 +41,61 @@ impl Bill {
 }
 
 impl Usage {
+    #[inline]
+    pub fn heap(&self) -> u64 {
+        self.heap.balance()
+    }
+
+    #[inline]
+    pub fn set_aside(&self) -> u64 {
+        self.set_aside.get()
+    }
+
+    /// Replaces one scope's share of `set_aside`.
+    pub fn change_set_aside(&self, old: u64, new: u64) {
+        if old != new {
+            self.set_aside.add(new.wrapping_sub(old));
+        }
+    }
+
+    pub fn objects(&self) -> u64 {
+        (self.allocated_objects.balance()).saturating_sub(self.freed_objects.get())
+    }
+
+    /// Returns the heap's size.
+    pub fn begin_cycle(&self) -> u64 {
+        self.black.set(0);
+        self.heap()
+    }
+
+    /// The heap's balance, read just before a cycle may end, since threads then bill the next.
+    pub fn before_end(&self) -> Reading {
+        Reading(self.heap.get())
+    }
+
+    /// Replaces what the heap held with what survives: what was `marked`, or with `None` all of it.
+    /// Returns the size as it was, the live bytes and the black ones.
+    pub fn end_cycle(&self, Reading(before): Reading, marked: Option<u64>) -> [u64; 3] {
+        let (size, black) = (Gauge::as_balance(before), self.black.balance());
+        let live = marked.unwrap_or(size.saturating_sub(black));
+        self.heap.add((live + black).wrapping_sub(before));
+        [size, live, black]
+    }
+
+    pub fn fill_in(&self, stats: &mut Stats) {
+        stats.heap_bytes = self.heap();
+        stats.allocated_bytes = self.allocated_bytes.balance();
+        stats.allocated_objects = self.allocated_objects.balance();
+        stats.freed_bytes = self.freed_bytes.get();
+        stats.freed_objects = self.freed_objects.get();
+        stats.rewound_bytes = self.rewound_bytes.get();
+    }
+
+    pub(super) fn free(&self, objects: u64, bytes: u64) {
+        self.freed_objects.add(objects);
+        self.freed_bytes.add(bytes);
+    }
+
     /// A `stale` bill is for white objects that a cycle has judged since, and so already counted.
     pub(super) fn settle(&self, bill: Bill, black: bool, stale: bool) {
         let bytes = bill.bytes.cast_unsigned();
@@ -44,8 +103,7 @@ impl Usage {
         self.allocated_objects.add(bill.objects.cast_unsigned());
         if bill.rewound_bytes > 0 {
             self.rewound_bytes.add(bill.rewound_bytes);
-            self.freed_bytes.add(bill.rewound_bytes);
-            self.freed_objects.add(bill.rewound_objects);
+            self.free(bill.rewound_objects, bill.rewound_bytes);
         }
         let growth = bytes
             .wrapping_add(bill.external)

@@ -33,7 +33,7 @@ impl<'gc> GcAny<'gc> {
     #[inline]
     pub fn new<T: Rootable<Of<'gc> = T>>(gc: Gc<'gc, T>) -> Option<Self> {
         let any = Self::erase(gc);
-        (any.is::<T>() && any.span().start_of(any.addr()) == any.addr()).then_some(any)
+        (any.is::<T>() && any.span().start_of(Gc::address(gc)) == Gc::address(gc)).then_some(any)
     }
 
     #[inline(always)]
@@ -45,7 +45,7 @@ impl<'gc> GcAny<'gc> {
     #[inline(always)]
     fn span(self) -> &'gc Span {
         // SAFETY: the object lives until the scope ends.
-        unsafe { Span::of(self.addr()) }
+        unsafe { Span::of(Gc::address(self.0)) }
     }
 
     /// Whether the object is a `T`.

@@ -4,8 +4,9 @@ use std::fmt;
 use std::time::Duration;
 
 use super::Heap;
-use crate::collector::{Observer, Owner};
 use crate::config::Settings;
+use crate::runtime::Owner;
+use crate::services::Observer;
 use crate::{Collector, ConfigError, CycleRecord, Gogc};
 
 /// Settings for a new heap. Later calls override earlier ones, [`env`](Self::env) included.

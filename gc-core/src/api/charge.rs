@@ -43,7 +43,6 @@ impl<'gc> Mutator<'gc> {
     /// Counts `bytes` outside the heap, up to a tebibyte, as allocated.
     pub fn charge(&self, bytes: usize) -> Charge<'gc> {
         let bytes = (bytes as u64).min(LARGEST);
-        self.local.heap().note_charge(bytes);
         self.local.charge(bytes);
         Charge(bytes, PhantomData)
     }

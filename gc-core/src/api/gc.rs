@@ -5,7 +5,8 @@ use std::ops::Deref;
 use std::ptr::NonNull;
 
 use super::Brand;
-use crate::verify::assert_live;
+use crate::memory::assert_live;
+use crate::trace::Address;
 use crate::{CellAlign, Rebrand, Rootable, Trace, Tracer};
 
 /// A pointer to a value in the heap, good until its scope ends. Objects never move.
@@ -44,7 +45,7 @@ impl<'gc, T: ?Sized> Gc<'gc, T> {
         reason = "`AsRef` cannot give this lifetime"
     )]
     pub fn as_ref(this: Self) -> &'gc T {
-        assert_live::<T>(Self::addr(this));
+        assert_live::<T>(Self::address(this));
         // SAFETY: whatever a scope can reach is not swept until it ends, and `'gc` cannot outlast it.
         unsafe { this.pointer.as_ref() }
     }
@@ -52,7 +53,7 @@ impl<'gc, T: ?Sized> Gc<'gc, T> {
     /// A raw pointer, which stays good for as long as the object is reachable.
     #[inline]
     pub fn as_ptr(this: Self) -> *const T {
-        assert_live::<T>(Self::addr(this));
+        assert_live::<T>(Self::address(this));
         this.pointer.as_ptr()
     }
 
@@ -60,6 +61,11 @@ impl<'gc, T: ?Sized> Gc<'gc, T> {
     #[inline(always)]
     pub fn addr(this: Self) -> usize {
         this.pointer.addr().get()
+    }
+
+    #[inline(always)]
+    pub(super) fn address(this: Self) -> Address {
+        Address::of(this.pointer.as_ptr())
     }
 
     /// Whether both point to the same address.
@@ -84,7 +90,7 @@ impl<T: ?Sized> Deref for Gc<'_, T> {
     #[inline(always)]
     #[cfg_attr(feature = "verify", track_caller)]
     fn deref(&self) -> &T {
-        assert_live::<T>(Self::addr(*self));
+        assert_live::<T>(Self::address(*self));
         // SAFETY: as in `as_ref`.
         unsafe { self.pointer.as_ref() }
     }
@@ -94,8 +100,8 @@ impl<T: ?Sized> Deref for Gc<'_, T> {
 unsafe impl<'gc, T: ?Sized> Trace<'gc> for Gc<'gc, T> {
     #[inline(always)]
     fn trace(&self, tracer: &mut Tracer) {
-        assert_live::<T>(Self::addr(*self));
-        tracer.visit(Self::addr(*self));
+        assert_live::<T>(Self::address(*self));
+        tracer.visit(Self::address(*self));
     }
 }
 

@@ -6,7 +6,9 @@ use std::sync::{self, Arc};
 use std::time::Duration;
 
 use super::{AllocError, HeapBuilder, Mutator};
-use crate::collector::{Owner, Scope, Shared};
+use crate::cycle::Core;
+use crate::mutator::{Scope, is_inside_scope};
+use crate::runtime::{self, Owner};
 use crate::{ConfigError, Gogc, Phase, Stats};
 
 /// A garbage-collected heap that any number of threads can share. Clones refer to the same heap.
@@ -31,9 +33,14 @@ impl Heap {
         HeapBuilder::default()
     }
 
+    /// The heap that a root table refers to, unless it has been dropped.
+    pub(super) fn behind(owner: &sync::Weak<dyn std::any::Any + Send + Sync>) -> Option<Self> {
+        owner.upgrade()?.downcast().ok().map(Self)
+    }
+
     #[inline(always)]
-    pub(crate) fn shared(&self) -> &Shared {
-        &self.0.0
+    pub(crate) fn core(&self) -> &Core {
+        self.0.core()
     }
 
     /// Runs `scope` with access to the heap. No pointer can leave it, except as a
@@ -44,7 +51,7 @@ impl Heap {
     #[inline]
     #[track_caller]
     pub fn enter<R>(&self, scope: impl for<'gc> FnOnce(&Mutator<'gc>) -> R) -> R {
-        let open = Scope::open(self.shared());
+        let open = Scope::open(self.core());
         // SAFETY: the closure takes any brand, so this one is used by no other scope.
         scope(unsafe { Mutator::new(open.local()) })
     }
@@ -60,7 +67,7 @@ impl Heap {
     ) -> Result<R, AllocError> {
         match self.enter(&mut scope) {
             // A failed allocation makes the thread's next scope collect before it opens.
-            Err(_) if !self.shared().is_inside_scope() => self.enter(scope),
+            Err(_) if !is_inside_scope(self.core()) => self.enter(scope),
             result => result,
         }
     }
@@ -75,12 +82,12 @@ impl Heap {
     /// Inside a scope of this heap, which the cycle would wait for.
     #[track_caller]
     pub fn collect(&self) {
-        self.outside_scope("collect").collect();
+        runtime::collect(self.outside_scope("collect"));
     }
 
     /// Asks for a whole cycle, and returns at once. It may be called inside a scope.
     pub fn request_collection(&self) {
-        self.shared().request_cycle(true);
+        self.core().request_cycle(true);
     }
 
     /// Does the collector's work on this thread for about `budget`, and says whether any is left.
@@ -92,8 +99,8 @@ impl Heap {
     /// Inside a scope of this heap.
     #[track_caller]
     pub fn step(&self, budget: Duration) -> bool {
-        self.outside_scope("step").step_for(budget);
-        self.shared().has_work()
+        runtime::step_for(self.outside_scope("step"), budget);
+        runtime::has_work(self.core())
     }
 
     /// Takes one step of the collector, following about `pointers` pointers at most, and says
@@ -104,16 +111,16 @@ impl Heap {
     /// Inside a scope of this heap.
     #[track_caller]
     pub fn step_once(&self, pointers: usize) -> bool {
-        self.outside_scope("step_once").step(pointers)
+        runtime::step(self.outside_scope("step_once"), pointers)
     }
 
     #[track_caller]
-    pub(crate) fn outside_scope(&self, method: &str) -> &Shared {
+    pub(crate) fn outside_scope(&self, method: &str) -> &Core {
         assert!(
-            !self.shared().is_inside_scope(),
+            !is_inside_scope(self.core()),
             "`Heap::{method}` was called inside a scope, which the collector would wait for: call it after `enter` returns"
         );
-        self.shared()
+        self.core()
     }
 
     /// Waits until the observer and the trace line have seen every cycle that has ended.
@@ -123,41 +130,48 @@ impl Heap {
     /// Inside a scope of this heap.
     #[track_caller]
     pub fn flush_reports(&self) {
-        self.outside_scope("flush_reports").wait_for_jobs();
+        runtime::flush_jobs(self.outside_scope("flush_reports"));
     }
 
     /// A number that no other heap of this process has, or has had.
     pub fn id(&self) -> u64 {
-        self.shared().id
+        self.core().id()
     }
 
     /// Where the heap is in its cycle.
     pub fn phase(&self) -> Phase {
-        self.shared().rounds.glance().phase()
+        self.core().rounds.glance().phase()
     }
 
     /// The collector's figures. Threads report allocation in strides of up to 64 KiB, so the counts
     /// are exact only after a [`collect`](Self::collect) with no scope open.
     pub fn stats(&self) -> Stats {
-        self.shared().stats()
+        self.core().stats()
     }
 
     /// Changes `GOGC`, and returns the old value.
     pub fn set_gogc(&self, gogc: Gogc) -> Gogc {
-        self.shared()
-            .tune(|pacer| std::mem::replace(&mut pacer.gogc, gogc))
+        self.core().tune(|pacer| pacer.set_gogc(gogc))
     }
 
     /// Changes the soft limit, in bytes, and returns the old value.
     pub fn set_memory_limit(&self, bytes: impl Into<Option<u64>>) -> Option<u64> {
         let bytes = bytes.into();
-        self.shared()
-            .tune(|pacer| std::mem::replace(&mut pacer.memory_limit, bytes))
+        self.core().tune(|pacer| pacer.set_memory_limit(bytes))
     }
 
     /// A handle that does not keep the heap alive, for destructors and cleanups that enter it.
     pub fn downgrade(&self) -> WeakHeap {
         WeakHeap(Arc::downgrade(&self.0))
+    }
+}
+
+/// loom cannot see that `Arc` orders each handle's uses before teardown. The first lock that
+/// teardown takes stands in for the count.
+#[cfg(loom)]
+impl Drop for Heap {
+    fn drop(&mut self) {
+        self.core().threads.for_each(|_| ());
     }
 }
 

@@ -16,6 +16,8 @@ mod root;
 mod share;
 mod slice;
 mod stash;
+#[cfg(all(test, not(loom)))]
+mod tests;
 mod thin;
 mod thin_object;
 mod weak;

@@ -8,7 +8,7 @@ use std::ptr;
 use super::{AllocError, Brand, Gc, Heap};
 use crate::Trace;
 use crate::alloc::Request;
-use crate::collector::Local;
+use crate::mutator::{Local, add_cleanup};
 use crate::trace::{Address, TypeInfo};
 
 /// One thread's access to the heap within a scope. It allocates, and carries the write barrier.
@@ -77,8 +77,7 @@ impl<'gc> Mutator<'gc> {
     fn refill_for<T: Trace<'gc>>(&self) -> Address {
         let request = Request::sized::<T>(TypeInfo::of::<T>());
         let kind = request.kind;
-        self.local
-            .with_allocator(|allocator| allocator.cursors.bump_displaced(&request))
+        (self.bump_displaced(&request))
             .unwrap_or_else(|| self.refill_exact(kind.info, kind.slot_size, kind.align))
     }
 
@@ -94,7 +93,7 @@ impl<'gc> Mutator<'gc> {
         match self.bump(&request) {
             Some(slot) => Ok(slot),
             // A copy, so that the fast path need not put the request in memory.
-            None => self.refill(&{ request }),
+            None => self.try_refill(&{ request }),
         }
     }
 
@@ -108,8 +107,18 @@ impl<'gc> Mutator<'gc> {
         }
     }
 
+    #[inline(always)]
+    fn bump_displaced(&self, request: &Request) -> Option<Address> {
+        (self.local).with_allocator(|allocator| allocator.cursors.bump_displaced(request))
+    }
+
     #[cold]
     #[inline(never)]
+    fn try_refill(&self, request: &Request) -> Result<Address, AllocError> {
+        let displaced = (!request.kind.is_large()).then(|| self.bump_displaced(request));
+        displaced.flatten().map_or_else(|| self.refill(request), Ok)
+    }
+
     fn refill(&self, request: &Request) -> Result<Address, AllocError> {
         self.local
             .refill(request)
@@ -120,7 +129,7 @@ impl<'gc> Mutator<'gc> {
     pub(super) fn refused(&self, requested: usize, refusal: crate::memory::Refusal) -> AllocError {
         AllocError {
             requested,
-            in_use: self.local.heap().space.with_pages(|pages| pages.used),
+            in_use: self.local.heap().space.with_pages(|pages| pages.used()),
             refusal,
         }
     }
@@ -130,11 +139,11 @@ impl<'gc> Mutator<'gc> {
     /// This scope reserved `slot` for a `T`.
     #[inline(always)]
     unsafe fn fill<T: Trace<'gc>>(&self, slot: Address, value: T) -> Gc<'gc, T> {
-        let object = ptr::with_exposed_provenance_mut::<T>(slot);
+        let object = slot.pointer::<T>();
         // SAFETY: the caller's promise.
         unsafe {
             object.write(value);
-            if T::has_pointers() && self.local.black.get() {
+            if T::has_pointers() && self.local.is_black() {
                 std::hint::cold_path();
                 self.born_black(&*object);
             }
@@ -146,18 +155,15 @@ impl<'gc> Mutator<'gc> {
     #[inline(never)]
     fn born_black<T: Trace<'gc>>(&self, object: &T) {
         // SAFETY: the barrier is on while objects are black, and pointers of this brand are live.
-        unsafe { self.local.note_newborn(|noted| object.trace(noted)) };
+        unsafe { self.local.defer_newborn(|deferred| object.trace(deferred)) };
     }
 
     /// Rule 1, for a value that is about to be stored where other scopes can see it.
     #[inline(always)]
     pub(super) fn barrier<T: Trace<'gc> + Copy>(&self, value: T) {
-        if T::has_pointers() {
-            self.local.published.set(true);
-            if self.local.barrier.get() {
-                std::hint::cold_path();
-                self.shade(value);
-            }
+        if T::has_pointers() && self.local.begin_publishing() {
+            std::hint::cold_path();
+            self.shade(value);
         }
     }
 
@@ -169,12 +175,9 @@ impl<'gc> Mutator<'gc> {
     /// As `barrier`, for a value that is in memory already.
     #[inline]
     pub(super) fn barrier_in_place<T: Trace<'gc>>(&self, value: &T) {
-        if T::has_pointers() {
-            self.local.published.set(true);
-            if self.local.barrier.get() {
-                // SAFETY: the barrier is on, and pointers of this brand are live.
-                unsafe { self.local.shade_all(|noted| value.trace(noted)) };
-            }
+        if T::has_pointers() && self.local.begin_publishing() {
+            // SAFETY: the barrier is on, and pointers of this brand are live.
+            unsafe { self.local.shade_all(|deferred| value.trace(deferred)) };
         }
     }
 
@@ -187,13 +190,7 @@ impl<'gc> Mutator<'gc> {
 
     /// A handle to this scope's heap.
     pub fn heap(&self) -> Heap {
-        Heap(
-            self.local
-                .heap()
-                .owner
-                .upgrade()
-                .expect("a scope borrows a handle"),
-        )
+        Heap::behind(self.local.heap().roots.heap()).expect("a scope borrows a handle")
     }
 
     /// Runs `cleanup` once, some time after the object that `target` points into has died, or when
@@ -207,7 +204,7 @@ impl<'gc> Mutator<'gc> {
         cleanup: impl FnOnce() + Send + 'static,
     ) {
         // SAFETY: a `Gc` of this brand is live.
-        unsafe { self.local.add_cleanup(Gc::addr(target), Box::new(cleanup)) }
+        unsafe { add_cleanup(&self.local, Gc::address(target), Box::new(cleanup)) }
     }
 }
 

@@ -4,10 +4,9 @@ use std::cell::UnsafeCell;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
-use std::ptr;
 
 use super::{AllocError, Gc, Mutator, pointer_wrapper};
-use crate::protocol::MutexHead;
+use crate::marking::MutexHead;
 use crate::trace::Address;
 use crate::{Rootable, Trace, Tracer};
 
@@ -43,19 +42,14 @@ unsafe impl<'gc, T: Trace<'gc>> Trace<'gc> for Locked<T> {
             // SAFETY: we hold the lock.
             unsafe { &*self.contents.get() }.trace(tracer);
         } else {
-            tracer.contended.push(ptr::from_ref(self).addr());
+            tracer.contended.push(Address::of(self));
         }
     }
 }
 
 unsafe fn scan_contents<'gc, T: Trace<'gc>>(object: Address, tracer: &mut Tracer) {
     // SAFETY: the caller passes a live mutex of this type, and holds its lock.
-    unsafe {
-        &*(*ptr::with_exposed_provenance::<Locked<T>>(object))
-            .contents
-            .get()
-    }
-    .trace(tracer);
+    unsafe { &*(*object.pointer::<Locked<T>>()).contents.get() }.trace(tracer);
 }
 
 /// A pointer to a lock around any traced value. Its contents are written with no barrier.
@@ -120,7 +114,7 @@ impl<'gc, T: Trace<'gc>> GcMutex<'gc, T> {
     #[track_caller]
     pub fn lock<'cx>(self, cx: &'cx Mutator<'gc>) -> GcMutexGuard<'cx, 'gc, T> {
         // SAFETY: a `Gc` of this brand is live.
-        unsafe { cx.local.lock(self.addr(), true) };
+        unsafe { cx.local.locks.lock(&cx.local, Gc::address(self.0), true) };
         self.guard(cx)
     }
 
@@ -128,7 +122,8 @@ impl<'gc, T: Trace<'gc>> GcMutex<'gc, T> {
     #[inline]
     pub fn try_lock<'cx>(self, cx: &'cx Mutator<'gc>) -> Option<GcMutexGuard<'cx, 'gc, T>> {
         // SAFETY: a `Gc` of this brand is live.
-        unsafe { cx.local.lock(self.addr(), false) }.then(|| self.guard(cx))
+        unsafe { cx.local.locks.lock(&cx.local, Gc::address(self.0), false) }
+            .then(|| self.guard(cx))
     }
 
     #[inline]
@@ -180,11 +175,12 @@ impl<'gc, T: Trace<'gc>> DerefMut for GcMutexGuard<'_, 'gc, T> {
 impl<'gc, T: Trace<'gc>> Drop for GcMutexGuard<'_, 'gc, T> {
     #[inline]
     fn drop(&mut self) {
+        let (local, was_written) = (&self.cx.local, self.written && T::has_pointers());
         // SAFETY: this scope took the lock, and the guard's borrows have ended.
         unsafe {
-            self.cx
-                .local
-                .unlock(self.mutex.addr(), self.written && T::has_pointers())
+            local
+                .locks
+                .unlock(local, Gc::address(self.mutex.0), was_written)
         }
     }
 }

@@ -44,7 +44,7 @@ impl Handle {
     #[track_caller]
     pub fn check_heap(&self, cx: &Mutator<'_>) {
         assert!(
-            self.slot().heap_id() == cx.local.heap_id,
+            self.slot().heap_id() == cx.local.heap_id(),
             "this root belongs to another heap"
         );
     }
@@ -111,19 +111,13 @@ impl<S: ?Sized + Rebrand> Root<S> {
 impl<S: ?Sized> Root<S> {
     /// The root's heap, unless that has been dropped.
     pub fn heap(&self) -> Option<Heap> {
-        self.handle
-            .slot()
-            .heap()
-            .upgrade()?
-            .downcast()
-            .ok()
-            .map(Heap)
+        Heap::behind(self.handle.slot().heap())
     }
 
     /// The object's address, which does not change.
     #[inline]
     pub fn addr(&self) -> usize {
-        self.handle.slot().address()
+        self.handle.slot().address().get()
     }
 
     /// Turns the root into an opaque handle, to pass through C. The object stays rooted.
@@ -191,7 +185,7 @@ impl<'gc> Mutator<'gc> {
     #[inline]
     pub fn root_as<S: ?Sized + Rebrand>(&self, gc: Gc<'gc, S::At<'gc>>) -> Root<S> {
         // SAFETY: a `Gc` of this brand is live.
-        let handle = unsafe { Handle::new(self, Gc::addr(gc), RawPointer::new(gc.pointer)) };
+        let handle = unsafe { Handle::new(self, Gc::address(gc), RawPointer::new(gc.pointer)) };
         Root {
             handle,
             of: PhantomData,

@@ -4,7 +4,9 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::{Brand, Mutator};
-use crate::collector::{Scope, Shared};
+use crate::cycle::Core;
+use crate::mutator::Scope;
+use crate::protocol::Round;
 
 /// Lets other threads join a scope, with its pointers. It comes from [`Mutator::share`].
 ///
@@ -22,8 +24,8 @@ use crate::collector::{Scope, Shared};
 /// ```
 #[derive(Clone, Copy)]
 pub struct SharedScope<'cx, 'gc> {
-    heap: &'cx Shared,
-    date: u64,
+    heap: &'cx Core,
+    date: Round,
     brand: Brand<'gc>,
 }
 
@@ -48,10 +50,9 @@ impl<'gc> Mutator<'gc> {
     /// A handle through which scoped threads, or rayon's, can allocate and write in this scope.
     /// They need none to read.
     pub fn share(&self) -> SharedScope<'_, 'gc> {
-        self.local.share_out();
         SharedScope {
             heap: self.local.heap(),
-            date: self.local.date(),
+            date: self.local.share(),
             brand: PhantomData,
         }
     }

@@ -159,7 +159,7 @@ impl<'gc> Mutator<'gc> {
             align_of::<T>(),
             len,
         )?;
-        Ok(ptr::with_exposed_provenance_mut(slot))
+        Ok(slot.pointer())
     }
 
     /// An object of `offset` bytes and then `len` items.
@@ -198,7 +198,7 @@ impl<'gc> Mutator<'gc> {
         );
         let slot =
             self.reserve_items::<T>(info, typeid::of::<SliceHead<H, T>>(), offset, align, len)?;
-        let head = ptr::with_exposed_provenance_mut::<SliceHead<H, T>>(slot);
+        let head = slot.pointer::<SliceHead<H, T>>();
         // SAFETY: the slot has room for the head and the items. Nothing points to it yet, so no marker
         // sees it, and it is not swept before this scope ends.
         unsafe {
@@ -214,9 +214,10 @@ impl<'gc> Mutator<'gc> {
                 built.count += 1;
             }
             drop(built);
-            if (H::has_pointers() || T::has_pointers()) && self.local.black.get() {
+            if (H::has_pointers() || T::has_pointers()) && self.local.is_black() {
                 // Rule 3.
-                self.local.note_newborn(|noted| (info.scan)(slot, noted));
+                self.local
+                    .defer_newborn(|deferred| (info.scan)(slot, deferred));
             }
         }
         Ok(head)

@@ -77,13 +77,12 @@ impl<'gc, T, H> GcSlice<'gc, T, H> {
         H: crate::Plain,
     {
         // SAFETY: the object lives until the scope ends.
-        let span = unsafe { crate::memory::Span::of(Gc::addr(items)) };
-        let start = span.start_of(Gc::addr(items));
+        let span = unsafe { crate::memory::Span::of(Gc::address(items)) };
+        let start = span.start_of(Gc::address(items));
         let is_whole = span.type_id == typeid::of::<SliceHead<H, T>>()
-            && start + SliceHead::<H, T>::ITEMS_OFFSET == Gc::addr(items);
+            && start + SliceHead::<H, T>::ITEMS_OFFSET == Gc::address(items);
         // SAFETY: the object has this type: `items` fixes the lifetimes in `T`, and `H` has none.
-        let whole = is_whole
-            .then(|| Self(unsafe { Gc::from_raw(std::ptr::with_exposed_provenance(start)) }));
+        let whole = is_whole.then(|| Self(unsafe { Gc::from_raw(start.pointer()) }));
         whole.filter(|whole| whole.len() == items.len())
     }
 }

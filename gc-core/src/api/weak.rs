@@ -5,31 +5,17 @@ use std::marker::PhantomData;
 
 use super::heap::untraced_handle;
 use super::{Gc, Mutator, Stash, pointer_wrapper};
-use crate::roots::{RawPointer, Watch};
+use crate::mutator::{add_watch, revive};
+use crate::roots::{RawPointer, Watch, WeakBox};
+use crate::trace::Address;
 use crate::{Rebrand, Rootable, Trace, Tracer, project};
-
-/// The heap object behind a [`Weak`].
-#[repr(C)]
-struct WeakBox {
-    watch: Watch,
-    target: RawPointer,
-}
-
-// SAFETY: the weak table clears the target before it can be freed.
-unsafe impl Trace<'_> for WeakBox {
-    fn has_pointers() -> bool {
-        false
-    }
-
-    fn trace(&self, _: &mut Tracer) {}
-}
 
 /// The heap object behind an [`Ephemeron`].
 #[repr(C)]
 struct EphemeronBox {
     key: WeakBox,
     value: RawPointer,
-    value_address: usize,
+    value_address: Address,
 }
 
 // SAFETY: the driver marks the value once the key is marked, and it is read only through a live key.
@@ -65,8 +51,7 @@ impl<'gc, T: ?Sized> Weak<'gc, T> {
     #[inline]
     pub fn upgrade(self, cx: &Mutator<'gc>) -> Option<Gc<'gc, T>> {
         // SAFETY: the box was made from a `Gc<T>`, whose target `revive` says this scope may use.
-        cx.local
-            .revive(&self.0.watch)
+        revive(&cx.local, &self.0.watch)
             .then(|| unsafe { Gc::from_raw(self.0.target.get::<T>().as_ptr()) })
     }
 
@@ -74,7 +59,7 @@ impl<'gc, T: ?Sized> Weak<'gc, T> {
     /// the old address for the target.
     #[inline]
     pub fn is(self, gc: Gc<'gc, T>) -> bool {
-        self.0.watch.target() == Some(Gc::addr(gc))
+        self.0.watch.target() == Some(Gc::address(gc))
     }
 
     /// Whether the target is known to have died, without reviving it. [`upgrade`](Self::upgrade)
@@ -129,11 +114,11 @@ impl<'gc, K: ?Sized, V: ?Sized> Ephemeron<'gc, K, V> {
         let make = |key| EphemeronBox {
             key,
             value: RawPointer::new(value.pointer),
-            value_address: Gc::addr(value),
+            value_address: Gc::address(value),
         };
         let pair = cx.watched(key, make);
         // SAFETY: a `Gc` of this brand is live. A black box is never scanned, so this is rule 3.
-        unsafe { cx.local.publish(Gc::addr(value)) };
+        unsafe { cx.local.publish(Gc::address(value)) };
         Self(pair, PhantomData)
     }
 
@@ -215,14 +200,14 @@ impl<'gc> Mutator<'gc> {
         // The slot comes first, since reserving it may take up a new round.
         let object = self.alloc_with(|| {
             // SAFETY: a `Gc` of this brand is live. Shaded, it survives this epoch, as the watch says.
-            unsafe { self.local.publish(Gc::addr(target)) };
+            unsafe { self.local.publish(Gc::address(target)) };
             make(WeakBox {
-                watch: Watch::new(Gc::addr(target), self.local.view().epoch()),
+                watch: Watch::new(Gc::address(target), self.local.view().epoch()),
                 target: RawPointer::new(target.pointer),
             })
         });
         // SAFETY: both kinds of box start with their watch.
-        unsafe { self.local.watch(Gc::addr(object)) };
+        unsafe { add_watch(&self.local, Gc::address(object)) };
         object
     }
 }

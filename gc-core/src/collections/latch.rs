@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use crate::Mutator;
-use crate::sync::{Acquire, AtomicU32, Line, Relaxed, Release, wait_briefly};
+use crate::sync::{Acquire, AtomicU32, Baton, Relaxed, Release, wait_briefly};
 
 const FREE: u32 = 0;
 const RETIRED: u32 = u32::MAX;
@@ -18,10 +18,10 @@ const NAP: Duration = Duration::from_micros(50);
 pub(super) struct Latch {
     /// `FREE`, `RETIRED`, or the holder's thread.
     state: AtomicU32,
-    line: Line,
+    line: Baton<()>,
 }
 
-pub(super) struct Held<'a> {
+pub(super) struct Hold<'a> {
     latch: &'a Latch,
     leave_as: u32,
 }
@@ -30,16 +30,18 @@ impl Latch {
     pub fn new() -> Self {
         Self {
             state: AtomicU32::new(FREE),
-            line: Line::new(),
+            line: Baton::new(()),
         }
     }
 
     /// Waits for the latch. It is `None` if a holder has retired it.
     #[inline]
-    pub fn hold(&self, cx: &Mutator<'_>) -> Option<Held<'_>> {
-        (!self.line.exists() && self.take(cx.local.locker()) || self.wait(cx)).then(|| Held {
-            latch: self,
-            leave_as: FREE,
+    pub fn hold(&self, cx: &Mutator<'_>) -> Option<Hold<'_>> {
+        (!self.line.is_taken() && self.take(cx.local.locks.holder()) || self.wait(cx)).then(|| {
+            Hold {
+                latch: self,
+                leave_as: FREE,
+            }
         })
     }
 
@@ -51,7 +53,7 @@ impl Latch {
 
     #[cold]
     fn wait(&self, cx: &Mutator<'_>) -> bool {
-        let holder = cx.local.locker();
+        let holder = cx.local.locks.holder();
         // Relaxed, since only this thread stores this value.
         assert!(
             self.state.load(Relaxed) != holder,
@@ -67,34 +69,33 @@ impl Latch {
         };
         let (mut looks, mut done) = (0..EAGER_LOOKS, false);
         wait_briefly(|| {
-            self.line.exists() || {
+            self.line.is_taken() || {
                 done = look();
                 done || looks.next().is_none()
             }
         });
         if !done {
-            self.line.pass(|| {
-                let mut looks = 0..EAGER_LOOKS;
-                wait_briefly(|| {
-                    if looks.next().is_none() && !cfg!(loom) {
-                        std::thread::sleep(NAP);
-                    }
-                    look()
-                });
+            let _turn = self.line.take();
+            let mut looks = 0..EAGER_LOOKS;
+            wait_briefly(|| {
+                if looks.next().is_none() && !cfg!(loom) {
+                    std::thread::sleep(NAP);
+                }
+                look()
             });
         }
         taken
     }
 }
 
-impl Held<'_> {
+impl Hold<'_> {
     /// Releases the latch for good: what it guards has been replaced.
     pub fn retire(mut self) {
         self.leave_as = RETIRED;
     }
 }
 
-impl Drop for Held<'_> {
+impl Drop for Hold<'_> {
     #[inline]
     fn drop(&mut self) {
         self.latch.state.store(self.leave_as, Release);

@@ -29,6 +29,8 @@ pub(crate) struct Settings {
     pub(crate) collector: Collector,
     /// `None` follows the cores, and `Some(0)` starts no thread at all.
     pub(crate) workers: Option<usize>,
+    /// Those that the process may use, affinity and quotas included.
+    pub(crate) cores: usize,
     pub(crate) rewind: bool,
     pub(crate) huge_pages: bool,
     pub(crate) gctrace: bool,
@@ -48,6 +50,7 @@ impl Default for Settings {
             min_heap: 4 << 20,
             collector: Collector::default(),
             workers: None,
+            cores: 1,
             rewind: true,
             huge_pages: true,
             gctrace: false,

@@ -4,9 +4,8 @@ use std::cmp::Reverse;
 use std::fmt;
 use std::ops::ControlFlow;
 
-use super::Gaps;
-use super::walk::{Edge, Object, Visitor};
 use crate::Heap;
+use crate::walk::{Edge, Gaps, Object, Visitor};
 
 /// What the roots reach, by type. It prints as a table.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -95,7 +94,7 @@ impl Visitor for Counter {
                     objects: 0,
                     bytes: 0,
                     charged_bytes: 0,
-                    example: to.start,
+                    example: to.start.get(),
                 });
             }
             let row = &mut self.0[row];
@@ -127,7 +126,7 @@ impl Heap {
     /// ```
     pub fn census(&self) -> Census {
         let mut counter = Counter(Vec::new());
-        let gaps = self.shared().inspect(&mut counter);
+        let gaps = self.inspect(&mut counter);
         let mut types = counter.0;
         types.sort_by_key(|row| {
             (

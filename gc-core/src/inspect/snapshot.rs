@@ -7,9 +7,8 @@
 use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
 
-use super::walk::{Edge, Object, Visitor};
-use super::{Gaps, Link};
 use crate::Heap;
+use crate::walk::{Edge, Gaps, Link, Object, Visitor};
 
 const META: &str = r#"{
 "node_fields":["type","name","id","self_size","edge_count","detachedness"],
@@ -61,7 +60,7 @@ impl Visitor for Graph {
             self.nodes.push(Node {
                 name: name as u32,
                 // Objects never move, so this lets DevTools match them between two snapshots.
-                id: to.start as u32,
+                id: to.start.get() as u32,
                 bytes: to.bytes.try_into().unwrap_or(u32::MAX),
                 edges: 0,
             });
@@ -191,7 +190,7 @@ impl Heap {
     /// ```
     pub fn write_snapshot(&self, out: impl Write) -> io::Result<Gaps> {
         let mut graph = Graph::new();
-        let gaps = self.shared().inspect(&mut graph);
+        let gaps = self.inspect(&mut graph);
         let mut out = BufWriter::new(out);
         graph.write(&mut out)?;
         out.flush()?;

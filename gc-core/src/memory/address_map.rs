@@ -11,7 +11,6 @@ use std::sync::atomic::AtomicPtr;
 
 use super::{PAGE, PAGE_SHIFT, Span, os};
 use crate::sync::Relaxed;
-use crate::trace::Address;
 
 const ADDRESS_BITS: u32 = 48;
 const LEAF_SHIFT: u32 = 32;
@@ -23,7 +22,7 @@ type Entry = AtomicPtr<Span>;
 static TABLE: [AtomicPtr<Entry>; LEAVES] = [const { AtomicPtr::new(null_mut()) }; LEAVES];
 
 /// Makes room for the entries of a new region.
-pub(super) fn cover(region: Range<Address>) -> io::Result<()> {
+pub(super) fn cover(region: Range<usize>) -> io::Result<()> {
     let leaves = TABLE
         .get(region.start >> LEAF_SHIFT..=(region.end - 1) >> LEAF_SHIFT)
         .ok_or_else(|| io::Error::other("the address is wider than 48 bits"))?;
@@ -39,7 +38,7 @@ pub(super) fn cover(region: Range<Address>) -> io::Result<()> {
 ///
 /// `address` is in a region that was covered.
 #[inline(always)]
-unsafe fn entry(address: Address) -> &'static Entry {
+unsafe fn entry(address: usize) -> &'static Entry {
     // SAFETY: the leaf exists, is never unmapped, and has an entry for each page.
     unsafe {
         let leaf = TABLE.get_unchecked(address >> LEAF_SHIFT).load(Relaxed);
@@ -50,7 +49,7 @@ unsafe fn entry(address: Address) -> &'static Entry {
 /// # Safety
 ///
 /// The caller owns these pages of a covered region.
-pub(super) unsafe fn assign(pages: Range<Address>, span: *mut Span) {
+pub(super) unsafe fn assign(pages: Range<usize>, span: *mut Span) {
     for page in pages.step_by(PAGE) {
         // SAFETY: the caller's promise.
         unsafe { entry(page) }.store(span, Relaxed);
@@ -61,7 +60,7 @@ pub(super) unsafe fn assign(pages: Range<Address>, span: *mut Span) {
 ///
 /// `address` is in a span, or was once.
 #[inline(always)]
-pub(super) unsafe fn lookup(address: Address) -> *mut Span {
+pub(super) unsafe fn lookup(address: usize) -> *mut Span {
     // SAFETY: spans lie in covered regions.
     unsafe { entry(address) }.load(Relaxed)
 }

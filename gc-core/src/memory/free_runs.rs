@@ -3,12 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use crate::trace::Address;
-
 #[derive(Default)]
 pub(super) struct FreeRuns {
-    len_by_start: BTreeMap<Address, usize>,
-    by_len: BTreeSet<(usize, Address)>,
+    len_by_start: BTreeMap<usize, usize>,
+    by_len: BTreeSet<(usize, usize)>,
     bytes: usize,
 }
 
@@ -18,7 +16,7 @@ impl FreeRuns {
     }
 
     /// Adds a range, and returns the run that it became part of.
-    pub fn insert(&mut self, mut run: Range<Address>) -> Range<Address> {
+    pub fn insert(&mut self, mut run: Range<usize>) -> Range<usize> {
         if let Some((&start, &len)) = self.len_by_start.range(..run.start).next_back()
             && start + len == run.start
         {
@@ -34,9 +32,9 @@ impl FreeRuns {
     }
 
     /// Cuts `len` bytes from the shortest run that is sure to hold them at this alignment.
-    pub fn take(&mut self, len: usize, align: usize) -> Option<Range<Address>> {
+    pub fn take(&mut self, len: usize, align: usize) -> Option<Range<usize>> {
         let slack = align.saturating_sub(super::PAGE);
-        let fits = |&&(found, start): &&(usize, Address)| {
+        let fits = |&&(found, start): &&(usize, usize)| {
             start.next_multiple_of(align) - start <= found - len
         };
         let &(found, start) = (self.by_len.range((len, 0)..).next().filter(fits))
@@ -53,13 +51,13 @@ impl FreeRuns {
     }
 
     /// Forgets a whole run.
-    pub fn remove(&mut self, run: Range<Address>) {
+    pub fn remove(&mut self, run: Range<usize>) {
         self.len_by_start.remove(&run.start);
         self.by_len.remove(&(run.len(), run.start));
         self.bytes -= run.len();
     }
 
-    fn add(&mut self, run: Range<Address>) {
+    fn add(&mut self, run: Range<usize>) {
         if !run.is_empty() {
             self.len_by_start.insert(run.start, run.len());
             self.by_len.insert((run.len(), run.start));

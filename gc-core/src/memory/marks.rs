@@ -46,7 +46,7 @@ impl Marks {
 
     #[inline(always)]
     pub fn address(&self, index: usize) -> Address {
-        self.first.wrapping_add(index).addr()
+        Address::of(self.first.wrapping_add(index))
     }
 
     #[inline(always)]
@@ -67,7 +67,7 @@ impl Marks {
     /// The span owns `slots` bytes at `storage`, rounded up to 64.
     pub unsafe fn new(storage: Address, slots: usize) -> Self {
         let marks = Self {
-            first: std::ptr::with_exposed_provenance(storage),
+            first: storage.pointer(),
         };
         // SAFETY: the caller's promise.
         unsafe { marks.fill(0..slots.next_multiple_of(64), Epoch::WHITE) };

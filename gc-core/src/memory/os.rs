@@ -6,7 +6,6 @@ use std::ops::Range;
 use memmap2::{MmapMut, MmapRaw};
 
 use super::PAGE;
-use crate::trace::Address;
 
 /// Left for `malloc`, whose failure aborts. Spans' records and marking need it, as does the program.
 const MALLOC_RESERVE: usize = 16 << 20;
@@ -20,7 +19,7 @@ pub(super) fn map_for_ever(len: usize) -> io::Result<*mut u8> {
 /// One mapping. Its usable part never touches another's, so free runs cannot merge across regions.
 pub(super) struct Region {
     mapping: MmapRaw,
-    pub usable: Range<Address>,
+    pub usable: Range<usize>,
 }
 
 impl Region {
@@ -45,7 +44,7 @@ impl Region {
 
     /// The offset in the mapping, and the length, of the system's whole pages within `range`.
     #[cfg(unix)]
-    fn locate(&self, range: &Range<Address>) -> (usize, usize) {
+    fn locate(&self, range: &Range<usize>) -> (usize, usize) {
         let page = page_size::get();
         let start = range.start.next_multiple_of(page);
         (
@@ -59,9 +58,9 @@ impl Region {
     /// # Safety
     ///
     /// Nothing uses `range`.
-    pub unsafe fn fault_in_huge(&self, range: &Range<Address>) {
+    pub unsafe fn fault_in_huge(&self, range: &Range<usize>) {
         self.prefer_huge(range);
-        crate::verify::permit(range.clone());
+        super::asan::permit(range.clone());
         // `MADV_POPULATE_WRITE` would hold the whole address space's lock while it cleared the page,
         // and so stall any thread that maps memory or grows its `malloc` arena.
         for page in range.clone().step_by(page_size::get()) {
@@ -70,7 +69,7 @@ impl Region {
         }
     }
 
-    pub fn prefer_huge(&self, #[allow(unused_variables)] range: &Range<Address>) {
+    pub fn prefer_huge(&self, #[allow(unused_variables)] range: &Range<usize>) {
         #[cfg(target_os = "linux")]
         {
             let (offset, len) = self.locate(range);
@@ -85,7 +84,7 @@ impl Region {
     /// # Safety
     ///
     /// Nothing uses `range`.
-    pub unsafe fn release(&self, #[allow(unused_variables)] range: &Range<Address>) {
+    pub unsafe fn release(&self, #[allow(unused_variables)] range: &Range<usize>) {
         #[cfg(target_os = "linux")]
         {
             // Otherwise the kernel would fill the hole again, to make a huge page of what is left.

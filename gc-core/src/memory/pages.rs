@@ -8,12 +8,14 @@ use super::free_runs::FreeRuns;
 use super::os::Region;
 use super::{HUGE_PAGE, PAGE, address_map};
 use crate::sync::sized;
-use crate::trace::Address;
 
 const FIRST_REGION: usize = sized(512 << 10, 64 << 10);
 const LARGEST_GROWTH: usize = 1 << 30;
 /// Bounds how long one release keeps the kernel's address-space lock.
 const RELEASE_STEP: usize = 4 << 20;
+/// Smaller heaps stay on small pages.
+const HUGE_FROM: usize = 2 * HUGE_PAGE;
+const FURTHEST_AHEAD: usize = 8 * HUGE_PAGE;
 
 /// Why there is no memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +34,7 @@ pub(crate) struct PageRequest {
 /// Free pages that are out of the page heap for a system call, so that no lock is held across it.
 pub(crate) struct Block {
     region: Arc<Region>,
-    range: Range<Address>,
+    range: Range<usize>,
     resident: bool,
 }
 
@@ -52,34 +54,54 @@ impl Block {
 
 #[derive(Default)]
 pub(crate) struct Pages {
-    regions: BTreeMap<Address, Arc<Region>>,
+    regions: BTreeMap<usize, Arc<Region>>,
     resident: FreeRuns,
     absent: FreeRuns,
     /// Bytes in spans.
-    pub used: usize,
-    /// The most that `used` has been since the scavenger last looked.
-    pub peak: usize,
-    pub mapped: usize,
-    /// Whether a span has had to take pages that were not resident, since this was last cleared.
-    pub grew: bool,
-    pub hard_limit: Option<u64>,
+    used: usize,
+    /// The most that `used` has been in the scavenger's present period, and in the one before.
+    peaks: [usize; 2],
+    mapped: usize,
+    /// Whether a span has had to take pages that were not resident, since the last huge page.
+    grew: bool,
+    hard_limit: Option<u64>,
     /// Past this many resident bytes, growing first gives back free pages.
-    pub ceiling: Option<u64>,
-    pub huge: bool,
+    ceiling: Option<u64>,
+    huge: bool,
 }
 
 impl Pages {
+    pub fn new(hard_limit: Option<u64>, huge: bool) -> Self {
+        Self {
+            hard_limit,
+            huge,
+            ..Self::default()
+        }
+    }
+
+    pub fn set_ceiling(&mut self, bytes: Option<u64>) {
+        self.ceiling = bytes;
+    }
+
+    pub fn used(&self) -> usize {
+        self.used
+    }
+
+    pub fn mapped(&self) -> usize {
+        self.mapped
+    }
+
     /// Bytes that may be backed by memory. Untouched pages of a span count too.
     pub fn resident(&self) -> usize {
         self.used + self.spare()
     }
 
     /// Resident bytes that no span uses.
-    pub fn spare(&self) -> usize {
+    fn spare(&self) -> usize {
         self.resident.bytes()
     }
 
-    pub fn regions(&self) -> Vec<Range<Address>> {
+    pub fn regions(&self) -> Vec<Range<usize>> {
         (self.regions.values().map(|region| region.usable.clone())).collect()
     }
 
@@ -90,7 +112,7 @@ impl Pages {
             mut wanted,
             align,
         }: PageRequest,
-    ) -> Result<Range<Address>, Refusal> {
+    ) -> Result<Range<usize>, Refusal> {
         if let Some(limit) = self.hard_limit {
             let room = (limit as usize).saturating_sub(self.used) / PAGE * PAGE;
             if room < least {
@@ -106,16 +128,16 @@ impl Pages {
             None => self.take_absent(wanted, align)?,
         };
         self.used += range.len();
-        self.peak = self.peak.max(self.used);
+        self.peaks[0] = self.peaks[0].max(self.used);
         Ok(range)
     }
 
-    pub fn free(&mut self, range: Range<Address>) {
+    pub fn free(&mut self, range: Range<usize>) {
         self.used -= range.len();
         self.resident.insert(range);
     }
 
-    fn take_absent(&mut self, len: usize, align: usize) -> Result<Range<Address>, Refusal> {
+    fn take_absent(&mut self, len: usize, align: usize) -> Result<Range<usize>, Refusal> {
         if let Some(ceiling) = self.ceiling {
             let surplus = self
                 .resident()
@@ -136,7 +158,7 @@ impl Pages {
         Ok(range)
     }
 
-    fn take_or_map(&mut self, len: usize, align: usize) -> Option<Range<Address>> {
+    fn take_or_map(&mut self, len: usize, align: usize) -> Option<Range<usize>> {
         self.absent.take(len, align).or_else(|| {
             let generous = self
                 .mapped
@@ -160,7 +182,7 @@ impl Pages {
         Ok(())
     }
 
-    fn region_of(&self, address: Address) -> &Arc<Region> {
+    fn region_of(&self, address: usize) -> &Arc<Region> {
         self.regions
             .range(..=address)
             .next_back()
@@ -177,7 +199,7 @@ impl Pages {
     }
 
     /// Free pages to release, if more than `retain` bytes are resident.
-    pub fn take_surplus(&mut self, retain: usize) -> Option<Block> {
+    fn take_surplus(&mut self, retain: usize) -> Option<Block> {
         let surplus = self
             .resident()
             .saturating_sub(retain)
@@ -191,9 +213,40 @@ impl Pages {
         })
     }
 
-    /// A huge page to fault in.
-    pub fn take_huge_page(&mut self) -> Option<Block> {
-        let range = self.take_or_map(HUGE_PAGE, HUGE_PAGE)?;
+    pub fn begin_period(&mut self) {
+        self.peaks = [self.used, self.peaks[0]];
+    }
+
+    /// Free pages that neither the recent peak nor the `expected` one needs.
+    pub fn take_unneeded(&mut self, expected: usize) -> Option<Block> {
+        let peak = self.peaks[0].max(self.peaks[1]);
+        let ahead = FURTHEST_AHEAD.min(peak / 4) + HUGE_PAGE * usize::from(peak >= HUGE_FROM);
+        let ceiling = self.ceiling.map_or(usize::MAX, |ceiling| ceiling as usize);
+        self.take_surplus((peak + ahead).min(ceiling).max(unless_endless(expected)))
+    }
+
+    /// Whether pages will become unneeded if nothing changes.
+    pub fn is_settling(&self, expected: usize) -> bool {
+        self.peaks[0].max(self.peaks[1]) > self.used && self.resident() > unless_endless(expected)
+    }
+
+    /// Whether fewer than `1 / share` of the pages that should be ready for a growing heap are.
+    pub fn is_short(&self, expected: usize, share: usize) -> bool {
+        let wanted = expected.max((self.used + 2 * HUGE_PAGE) * usize::from(self.grew));
+        let most = self
+            .ceiling
+            .map_or(wanted, |ceiling| wanted.min(ceiling as usize));
+        self.huge
+            && self.used >= HUGE_FROM
+            && self.spare() < (self.used / 4).clamp(HUGE_PAGE, FURTHEST_AHEAD) / share
+            && self.resident() + HUGE_PAGE <= most
+    }
+
+    /// A huge page to fault in, if one is wanted.
+    pub fn take_huge_page(&mut self, expected: usize) -> Option<Block> {
+        let is_wanted = self.is_short(expected, 1);
+        self.grew = false;
+        let range = is_wanted.then(|| self.take_or_map(HUGE_PAGE, HUGE_PAGE))??;
         Some(Block {
             region: self.region_of(range.start).clone(),
             range,
@@ -217,4 +270,9 @@ impl Pages {
             self.regions.remove(&region.usable.start);
         }
     }
+}
+
+/// A heap with no goal expects nothing in particular.
+fn unless_endless(expected: usize) -> usize {
+    if expected == usize::MAX { 0 } else { expected }
 }

@@ -9,7 +9,7 @@ pub(crate) fn prefetch(#[allow(unused_variables)] address: Address) {
     // SAFETY: a prefetch never faults, and every x86-64 has SSE.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address));
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address.get()));
     }
 }
 
@@ -20,6 +20,6 @@ pub(crate) fn prefetch_to_write(#[allow(unused_variables)] address: Address) {
     // SAFETY: a prefetch never faults, and changes nothing that a program can see. The intrinsic
     // would emit it only under a target feature that default builds lack.
     unsafe {
-        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nomem, nostack, preserves_flags));
+        std::arch::asm!("prefetchw [{}]", in(reg) address.get(), options(nomem, nostack, preserves_flags));
     }
 }

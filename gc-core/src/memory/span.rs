@@ -11,10 +11,10 @@ use std::ptr::{self, NonNull};
 use super::bits::{find_bit, flip_bits};
 use super::kind::{Kind, first_slot, side_bytes};
 use super::marks::Marks;
+use super::shadow::Shadow;
 use super::{Epoch, address_map};
 use crate::sync::sized;
 use crate::trace::{Address, Scan, Tracer, TypeInfo};
-use crate::verify::Shadow;
 
 /// Exact for any offset and slot size whose product is below 2^40.
 const RECIPROCAL_SHIFT: u32 = 40;
@@ -36,13 +36,13 @@ pub(crate) struct Span {
     pub slots: usize,
     len: usize,
     used_bits: *mut u64,
-    held: UnsafeCell<Held>,
+    occupancy: UnsafeCell<Occupancy>,
     /// A large object's mark and used bit, so that an object of whole pages needs no more.
     large_side: Option<Box<UnsafeCell<[u64; side_bytes(1) / 8]>>>,
-    pub shadow: Shadow,
+    pub(super) shadow: Shadow,
 }
 
-struct Held {
+struct Occupancy {
     used: usize,
     /// Where the search for a free slot starts. It wraps round.
     search_from: usize,
@@ -60,7 +60,19 @@ impl Span {
     #[inline(always)]
     pub unsafe fn of<'a>(address: Address) -> &'a Self {
         // SAFETY: a span lasts as long as any of its objects.
-        unsafe { &*address_map::lookup(address) }
+        unsafe { &*address_map::lookup(address.get()) }
+    }
+
+    /// An address's span and slot.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Span::of`].
+    #[inline(always)]
+    pub unsafe fn locate<'a>(address: Address) -> (&'a Self, usize) {
+        // SAFETY: the caller's promise.
+        let span = unsafe { Self::of(address) };
+        (span, span.index_of(address))
     }
 
     /// As [`Span::of`], or `None` if the address's span has been freed.
@@ -71,7 +83,7 @@ impl Span {
     #[inline]
     pub unsafe fn find<'a>(address: Address) -> Option<&'a Self> {
         // SAFETY: the caller's promise.
-        unsafe { address_map::lookup(address).as_ref() }
+        unsafe { address_map::lookup(address.get()).as_ref() }
     }
 
     /// The slot that holds an address of this span.
@@ -97,8 +109,11 @@ impl Span {
         self.marks.get(index) == epoch
     }
 
+    /// # Safety
+    ///
+    /// `index` is a slot, and no thread is sweeping this span (rule 10).
     #[inline(always)]
-    pub fn mark(&self, index: usize, epoch: Epoch) {
+    pub unsafe fn mark(&self, index: usize, epoch: Epoch) {
         debug_assert!(index < self.slots);
         self.marks.set(index, epoch);
     }
@@ -116,12 +131,12 @@ impl Span {
     #[inline]
     pub unsafe fn is_marked_at(address: Address, epoch: Epoch) -> bool {
         // SAFETY: the caller's promise.
-        let span = unsafe { Self::of(address) };
-        span.is_marked(span.index_of(address), epoch)
+        let (span, index) = unsafe { Self::locate(address) };
+        span.is_marked(index, epoch)
     }
 
     pub fn clear_marks(&self) {
-        (0..self.slots).for_each(|index| self.mark(index, Epoch::WHITE));
+        (0..self.slots).for_each(|index| self.marks.set(index, Epoch::WHITE));
     }
 }
 
@@ -145,7 +160,7 @@ impl SpanRef {
     /// # Safety
     ///
     /// `pages` came from the page heap for this kind, and pass to the span.
-    pub unsafe fn new(pages: Range<Address>, kind: Kind, class: usize, swept: u64) -> Self {
+    pub unsafe fn new(pages: Range<usize>, kind: Kind, class: usize, swept: u64) -> Self {
         let Kind {
             info, slot_size, ..
         } = kind;
@@ -174,10 +189,10 @@ impl SpanRef {
         // SAFETY: the side area is ours, aligned for words, and holds the bits and then the marks.
         let marks = unsafe {
             used_bits.write_bytes(0, groups);
-            Marks::new(side + groups * 8, slots)
+            Marks::new(Address::new(side + groups * 8), slots)
         };
         let span = NonNull::from(Box::leak(Box::new(Span {
-            base: pages.start,
+            base: Address::new(pages.start),
             reciprocal,
             marks,
             slot_size,
@@ -188,7 +203,7 @@ impl SpanRef {
             slots,
             len: pages.len(),
             used_bits,
-            held: UnsafeCell::new(Held {
+            occupancy: UnsafeCell::new(Occupancy {
                 used: 0,
                 search_from: first_slot(class, slot_size, slots),
                 swept,
@@ -204,8 +219,8 @@ impl SpanRef {
     /// # Safety
     ///
     /// Nothing can reach any object in the span.
-    pub unsafe fn into_pages(self) -> Range<Address> {
-        let pages = self.base..self.base + self.len;
+    pub unsafe fn into_pages(self) -> Range<usize> {
+        let pages = self.base.get()..self.base.get() + self.len;
         // SAFETY: the pages are ours, and with no pointer into them no one looks the span up.
         unsafe {
             self.poison_all();
@@ -220,11 +235,11 @@ impl SpanRef {
     }
 
     #[inline]
-    fn state(&mut self) -> (&mut Held, &mut [u64]) {
+    fn state(&mut self) -> (&mut Occupancy, &mut [u64]) {
         // SAFETY: this handle is the only way to either.
         unsafe {
             (
-                &mut *self.held.get(),
+                &mut *self.occupancy.get(),
                 std::slice::from_raw_parts_mut(self.used_bits, self.slots.div_ceil(64)),
             )
         }
@@ -246,18 +261,18 @@ impl SpanRef {
     #[inline]
     pub fn take_run(&mut self, most: usize, mark: Epoch) -> Option<Range<usize>> {
         let slots = self.slots;
-        let (held, bits) = self.state();
-        if held.used == slots {
+        let (occupancy, bits) = self.state();
+        if occupancy.used == slots {
             return None;
         }
-        let mut start = find_bit(bits, held.search_from..slots, false);
+        let mut start = find_bit(bits, occupancy.search_from..slots, false);
         if start == slots {
             start = find_bit(bits, 0..slots, false);
         }
         let end = find_bit(bits, start..slots.min(start + most), true);
         flip_bits(bits, start..end);
-        held.used += end - start;
-        held.search_from = end;
+        occupancy.used += end - start;
+        occupancy.search_from = end;
         // SAFETY: the slots were free.
         unsafe { self.marks.fill(start..end, mark) };
         self.unpoison(start..end);
@@ -266,8 +281,8 @@ impl SpanRef {
 
     /// Keeps a free slot from being handed out.
     pub fn retake(&mut self, index: usize) {
-        let (held, bits) = self.state();
-        held.used += 1;
+        let (occupancy, bits) = self.state();
+        occupancy.used += 1;
         flip_bits(bits, index..index + 1);
     }
 
@@ -275,23 +290,23 @@ impl SpanRef {
     #[inline]
     pub fn prefetch_next_run(&mut self, bytes: usize) {
         let slots = self.slots;
-        let (held, bits) = self.state();
-        let gap = held.search_from;
+        let (occupancy, bits) = self.state();
+        let gap = occupancy.search_from;
         let start = find_bit(bits, gap..slots, false);
         if gap < start && start < slots {
             let end = find_bit(bits, start..slots.min(start + 64), true);
             super::prefetch_to_write(self.marks.address(start));
             let first = self.object(start);
-            let lines = (first..self.object(end).min(first + bytes)).step_by(64);
-            lines.for_each(super::prefetch_to_write);
+            let lines = (0..bytes.min(self.object(end) - first)).step_by(64);
+            lines.for_each(|offset| super::prefetch_to_write(first + offset));
         }
     }
 
     /// Frees slots that hold no object.
     pub fn give_back(&mut self, slots: Range<usize>) {
-        let (held, bits) = self.state();
-        held.used -= slots.len();
-        held.search_from = held.search_from.min(slots.start);
+        let (occupancy, bits) = self.state();
+        occupancy.used -= slots.len();
+        occupancy.search_from = occupancy.search_from.min(slots.start);
         flip_bits(bits, slots);
     }
 
@@ -304,7 +319,7 @@ impl SpanRef {
     #[inline]
     pub unsafe fn sweep(&mut self, epoch: Epoch, mut dead: impl FnMut(usize, u64)) -> usize {
         let (span, origin) = (self.0, first_slot(self.class, self.slot_size, self.slots));
-        let (held, bits) = self.state();
+        let (occupancy, bits) = self.state();
         let mut freed = 0;
         for (first, used) in (0..).step_by(64).zip(bits).filter(|(_, used)| **used != 0) {
             // SAFETY: the next cycle waits for the sweep, so no one marks here.
@@ -315,8 +330,8 @@ impl SpanRef {
                 dead(first, unmarked);
             }
         }
-        held.used -= freed;
-        held.search_from = origin;
+        occupancy.used -= freed;
+        occupancy.search_from = origin;
         freed
     }
 

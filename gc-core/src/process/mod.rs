@@ -2,8 +2,10 @@
 
 #[cfg_attr(not(all(unix, not(loom))), path = "no_fork.rs")]
 pub(crate) mod fork;
+mod panics;
 mod threads;
 mod warning;
 
+pub(crate) use panics::{catch_panic, contain_panic};
 pub(crate) use threads::{main_stack_size, spawn, this_thread};
 pub(crate) use warning::warn;

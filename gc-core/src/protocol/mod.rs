@@ -1,58 +1,86 @@
-//! The protocol that mutators, markers and the driver keep to. `SAFETY` notes cite these rules.
+//! The rules that mutators, markers and the driver keep to. `SAFETY` notes cite them by number, and
+//! `cycle/mod.rs` lists the steps that they make up.
 //!
-//! The heap has one state word. A thread reads it as it opens a scope, publishes the round that it
-//! saw, and keeps that view. The round advances only when every open scope is in the current one,
-//! so scopes are at most one round apart. A cycle is Off, Prepare, Mark, then Close rounds.
+//! | Word | Meaning | File |
+//! |---|---|---|
+//! | Scope | A stretch in which a thread may hold pointers | `mutator/scope.rs` |
+//! | State | The heap's one word: phase, round, epoch and flags | `protocol/state.rs` |
+//! | Round | One value of the state's counter. It advances only when every open scope is in the current one, so scopes are at most one apart | `protocol/rounds.rs` |
+//! | View | The state that a scope saw as it opened, and acts on | `mutator/mod.rs` |
+//! | Roll call | A look at which round each thread is in | `threads/registry.rs` |
+//! | Epoch | The byte that marks objects in one cycle | `memory/marks.rs` |
+//! | White, grey, black | Unmarked; marked but unscanned; marked and scanned | `marking/marker.rs` |
+//! | Shade | To turn a white object grey. The *barrier* does so for a pointer that is stored | `mutator/barrier.rs` |
+//! | Publish | To let a pointer out of a scope: into a cell, root, mutex or weak pointer | `mutator/barrier.rs` |
+//! | Hand over | To give one's grey objects to the shared queue | `marking/marker.rs` |
+//! | Spoil | To flag that this round has seen grey objects. An unspoiled Close round is *clean* | `protocol/rounds.rs` |
+//! | Stamp | The oldest round that wrote a mutex since it was traced | `marking/stamps.rs` |
+//! | Date | The oldest round whose pointers a scope may hold: its own, or its parent's | `mutator/scope.rs` |
+//! | Watch | The object by which a weak pointer knows its target | `roots/weak.rs` |
+//! | Gate | The flag that holds threads at `enter`, during the *pause* | `cycle/pause.rs` |
+//! | Driver | Whoever is taking the cycle one step on | `cycle/driver.rs` |
+//! | Refill | Allocation's slow path | `mutator/refill.rs` |
+//! | Stride | What a thread allocates between looks at the pacer | `mutator/pace.rs` |
+//! | Stall | Time that a mutator loses to the collector. A scope that delays the collector *holds it up* | `services/ledger.rs` |
 //!
-//! 1. Storing a pointer in a cell or a new root first shades it. Stores release and loads acquire.
-//! 2. Nothing is scanned, or allocated black, until every open scope has its barrier on.
-//! 3. The pointers that a black object is born with are shaded before another scope can reach it:
-//!    before its own next runs a barrier, unlocks a mutex that it wrote, or is shared, and at once
-//!    if it is shared already. Those left as the scope ends are dropped, since only garbage has them.
+//! # No black object points to a white one
+//!
+//! 1. A pointer is shaded before it is stored in a cell. Stores release and loads acquire.
+//! 2. Nothing is scanned, or born black, until every open scope has its barrier on.
+//! 3. The pointers that a black object is born with are shaded before another scope can reach it.
+//!    That is before its own scope next publishes or is shared, and at once if it is shared already.
+//!    Those left as the scope ends are dropped, since only garbage has them.
+//!
+//! # A cycle ends only when nothing is grey, and no scope holds a white pointer
+//!
 //! 4. Every marker is in a scope, or is the driver. One that has held a grey object hands over what
-//!    it has left, then spoils the round, then reports itself outside.
-//! 5. To start a Close round: clear the spoiled bit, see the queue empty, then advance, keeping the
-//!    bit. The round is clean if it is unspoiled once every older scope has ended. Scopes that began
-//!    in it can then hold only black pointers, so they need not end.
-//! 6. Termination closes the gate, and gives open scopes a few microseconds to reach it. If all do,
-//!    it finishes marking within a budget. If not, it ends the cycle only if the round is clean.
-//!    Either way one compare-and-swap ends it, and a thread held for too long reopens the gate.
-//! 7. Weak pointers are cleared before the sweep. During a cycle, upgrading a white target first
-//!    spoils the round, by a compare-and-swap that fails after termination, and then shades it. A
-//!    round is clean only if every marked key's value was marked in an earlier one.
-//! 8. A root enters a slot only under the barrier. Its clones share the slot.
-//! 9. A mutex's contents are written with no barrier. Its writer stamps it with the older of its
-//!    stamp and the scope's round. Whoever locks it from a newer round traces it, spoils the round
-//!    if that shaded anything, and only then clears the stamp. So does the driver, once older scopes
-//!    have ended. A marker that finds it locked leaves a stamp older than any round.
-//! 10. Nothing is swept after an incomplete mark. No span is swept while a cursor holds it, or by a
-//!     cycle that ended before it was last allocated from in white. A reused slot carries no stale
-//!     mark, and the sweep is over before the next cycle starts. A driver that unwinds never moves
-//!     the cycle on again.
-//! 11. At a refill a scope may take up any newer round short of Close.
-//! 12. Inside a scope nothing waits for a cycle without bound, and no destructor runs. The driver runs
-//!     no user's code but `Trace`.
-//! 13. White spans that a thread filled while it published nothing are freed once its scope ends:
-//!     at a later refill, or as its last act, after it has released its forgotten guards.
-//! 14. A shared scope ends before its parent, whose white pointers it can hold. In a Close round
-//!     that began after the parent did, it takes the parent's round as its *date*, and keeps rule 9
-//!     by that. Scopes nest only if their dates agree; otherwise the inner one has a state of its
-//!     own. So no shared scope is older than its parent, or hands a white pointer to a newer scope.
+//!    it has left, then spoils the round, and only then leaves its scope.
+//! 5. To begin a Close round: clear the spoiled flag, see the queue empty, then advance, keeping the
+//!    flag. The round is clean if it is unspoiled once every older scope has ended. Nothing was grey
+//!    all through it, so the scopes that began in it hold only black pointers, and need not end.
+//! 6. The pause closes the gate, and gives open scopes a few microseconds to end. If all do, it
+//!    finishes marking within a budget. If not, it ends the cycle only if the round is clean. Either
+//!    way one compare-and-swap ends it, and a thread that is held for too long reopens the gate.
 //!
-//! Every cycle ends if every scope does. Each round then ends, and from the second Close round on
-//! no object is born white, so the white objects only dwindle. A round is spoiled only by work that
-//! is done once a cycle: marking an object (rules 4, 7 and 9), scanning one, or releasing the value
-//! of an ephemeron that was scanned. That work is finite, so some round is clean.
+//! # Pointers that the barrier does not see
+//!
+//! 7. Weak pointers are cleared before the sweep. During a cycle, upgrading a white target first
+//!    spoils the round, by a compare-and-swap that fails once the cycle has ended, and then shades
+//!    it. A round is clean only if each marked key's value was marked in an earlier one.
+//! 8. A root is shaded before it enters a slot. Its clones share the slot.
+//! 9. A mutex's contents are written with no barrier, so the writer stamps it with its date, unless
+//!    the stamp is older. Whoever locks it with a newer date traces it, spoils the round if that
+//!    shaded anything, and only then clears the stamp. So does the driver, once older scopes have
+//!    ended. A marker that finds it locked leaves a stamp older than any round.
+//!
+//! # Freeing
+//!
+//! 10. A span is not swept while a cursor holds it, by a cycle that ended before it was last
+//!     allocated from in white, or after a `Trace` has panicked. A reused slot carries no stale
+//!     mark. The sweep is over before the next cycle starts. A driver that unwinds takes no more steps.
+//!
+//! # Scopes
+//!
+//! 11. At a refill a scope may take up a newer round, unless that is a Close round.
+//! 12. No scope waits for a cycle without bound. No destructor runs in a scope, and the driver runs
+//!     no user's code but `Trace`.
+//! 13. White spans that a thread filled while it published nothing are *rewound*: freed with no
+//!     cycle, once its scope has ended and has released its forgotten guards.
+//! 14. A shared scope ends before its parent, whose white pointers it can hold. So in a Close round
+//!     that began after the parent did, its date is the parent's round. Scopes nest only if their
+//!     dates agree; otherwise the inner one gets a state of its own. So no shared scope is older than
+//!     its parent, or hands a white pointer to a newer scope.
+//!
+//! # Every cycle ends if every scope does
+//!
+//! Each round then ends. From the second Close round on no object is born white, so white objects
+//! only dwindle. A round is spoiled only by work that is done once a cycle: marking an object (rules
+//! 4, 7 and 9), scanning one, or releasing the value of an ephemeron that was scanned. That work is
+//! finite, so some round is clean.
 
-mod barrier;
-mod grey;
 mod rounds;
-mod stamps;
 mod state;
 
-pub(crate) use barrier::Marker;
-pub(crate) use grey::{Grey, Work};
 pub(crate) use rounds::{Presence, Rounds};
-pub(crate) use stamps::{MutexHead, Stamps};
 pub use state::Phase;
-pub(crate) use state::State;
+pub(crate) use state::{Bit, Round, State};

@@ -5,7 +5,7 @@
 
 use crossbeam_utils::CachePadded;
 
-use super::{Phase, State};
+use super::{Bit, Phase, Round, State};
 use crate::sync::{AcqRel, Acquire, AtomicU64, Relaxed, Release, SeqCst, fence};
 
 pub(crate) struct Rounds(CachePadded<AtomicU64>);
@@ -39,26 +39,26 @@ impl Rounds {
     }
 
     pub fn spoil(&self) {
-        self.0.fetch_or(State::SPOILED, AcqRel);
+        self.0.fetch_or(State::SPOILED.0, AcqRel);
     }
 
     pub fn unspoil(&self) {
-        self.0.fetch_and(!State::SPOILED, AcqRel);
+        self.0.fetch_and(!State::SPOILED.0, AcqRel);
     }
 
     /// Sets a flag unless the cycle has ended, in which case it returns the state that says so. The
     /// caller is in a scope of that cycle, or drives it, so no other can have begun.
-    pub fn flag_if_running(&self, flag: u64) -> Result<State, State> {
+    pub fn flag_if_running(&self, flag: Bit) -> Result<State, State> {
         self.update(|state| (state.phase() != Phase::Off).then(|| state.with(flag)))
     }
 
     pub fn close_gate(&self) {
-        self.0.fetch_or(State::GATE, AcqRel);
+        self.0.fetch_or(State::GATE.0, AcqRel);
     }
 
     /// Says whether the gate was closed.
     pub fn open_gate(&self) -> bool {
-        State(self.0.fetch_and(!State::GATE, AcqRel)).has(State::GATE)
+        State(self.0.fetch_and(!State::GATE.0, AcqRel)).has(State::GATE)
     }
 
     /// Rule 6: ends the cycle and opens the gate in one step, if marking is `over` in that state.
@@ -67,7 +67,7 @@ impl Rounds {
     }
 
     /// Comes between reading the state and reading any [`Presence`].
-    pub fn begin_census(&self) {
+    pub fn begin_roll_call(&self) {
         // Pairs with the fence in `Presence::enter`: either we see that scope open, or it sees every
         // change that we know of.
         fence(SeqCst);
@@ -87,9 +87,9 @@ impl Presence {
     /// Claims to be in `view`'s round, and returns the state to check that claim against.
     #[inline(always)]
     pub fn enter(&self, view: State, rounds: &Rounds) -> State {
-        // A census that reads this, and not the `leave` before it, must still see that scope's work.
-        self.0.store(view.round(), Release);
-        // Pairs with the fence in `begin_census`.
+        // A roll call that reads this, and not the `leave` before it, must still see that scope's work.
+        self.0.store(view.round().to_bits(), Release);
+        // Pairs with the fence in `begin_roll_call`.
         fence(SeqCst);
         rounds.load()
     }
@@ -97,16 +97,18 @@ impl Presence {
     /// Rule 11. The round cannot advance while we are behind it, so there is nothing to check.
     pub fn take_up(&self, state: State) {
         // Releases the stores that were made with no barrier to those who will scan them.
-        self.0.store(state.round(), Release);
+        self.0.store(state.round().to_bits(), Release);
     }
 
     #[inline(always)]
     pub fn leave(&self) {
-        // Releases the scope's marks, spoiling and cursors to the census that finds it ended.
+        // Releases the scope's marks, spoiling and cursors to the roll call that finds it ended.
         self.0.store(Self::OUTSIDE, Release);
     }
 
-    pub fn round(&self) -> Option<u64> {
-        Some(self.0.load(Acquire)).filter(|&round| round != Self::OUTSIDE)
+    pub fn round(&self) -> Option<Round> {
+        Some(self.0.load(Acquire))
+            .filter(|&round| round != Self::OUTSIDE)
+            .map(Round::from_bits)
     }
 }

@@ -20,14 +20,47 @@ pub enum Phase {
     Close,
 }
 
+/// The number of a round. They start at 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Round(u64);
+
+impl Round {
+    pub const BEFORE_ALL: Self = Self(0);
+    pub const AFTER_ALL: Self = Self(u64::MAX);
+
+    pub fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+
+    #[inline]
+    pub fn previous_if(self, is_previous: bool) -> Self {
+        Self(self.0 - u64::from(is_previous))
+    }
+
+    /// For keeping one in an atomic.
+    #[inline]
+    pub const fn to_bits(self) -> u64 {
+        self.0
+    }
+
+    #[inline]
+    pub fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+}
+
+/// One of the state word's flags.
+#[derive(Clone, Copy)]
+pub(crate) struct Bit(pub(super) u64);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct State(pub u64);
+pub(crate) struct State(pub(super) u64);
 
 impl State {
     const PHASE: u64 = 0b11;
-    pub const GATE: u64 = 1 << 2;
-    pub const SPOILED: u64 = 1 << 3;
-    pub const INCOMPLETE: u64 = 1 << 4;
+    pub const GATE: Bit = Bit(1 << 2);
+    pub const SPOILED: Bit = Bit(1 << 3);
+    pub const INCOMPLETE: Bit = Bit(1 << 4);
     const EPOCH_SHIFT: u32 = 5;
     const ROUND_SHIFT: u32 = 13;
 
@@ -42,8 +75,8 @@ impl State {
     }
 
     #[inline]
-    pub fn round(self) -> u64 {
-        self.0 >> Self::ROUND_SHIFT
+    pub fn round(self) -> Round {
+        Round(self.0 >> Self::ROUND_SHIFT)
     }
 
     /// The running cycle's epoch, or in Off the last one's.
@@ -63,22 +96,22 @@ impl State {
     }
 
     #[inline]
-    pub fn has(self, flag: u64) -> bool {
-        self.0 & flag != 0
+    pub fn has(self, flag: Bit) -> bool {
+        self.0 & flag.0 != 0
     }
 
-    pub fn with(self, flag: u64) -> Self {
-        Self(self.0 | flag)
+    pub(super) fn with(self, flag: Bit) -> Self {
+        Self(self.0 | flag.0)
     }
 
-    pub fn without(self, flag: u64) -> Self {
-        Self(self.0 & !flag)
+    pub fn without(self, flag: Bit) -> Self {
+        Self(self.0 & !flag.0)
     }
 
     /// Whether a scope with this view is waited for, now that the heap is in `current`.
     #[inline]
     pub fn is_behind(self, current: Self) -> bool {
-        (self.0 ^ current.0) & !(Self::SPOILED | Self::INCOMPLETE) != 0
+        (self.0 ^ current.0) & !(Self::SPOILED.0 | Self::INCOMPLETE.0) != 0
     }
 
     /// The verdict of the cycle that has ended, if the heap is in Off.
@@ -90,14 +123,14 @@ impl State {
     }
 
     /// The next round, in `phase`. Prepare begins a cycle, with a new epoch and a clean record.
-    pub fn advanced(self, phase: Phase) -> Self {
-        let flags = self.0 & (Self::GATE | Self::SPOILED | Self::INCOMPLETE);
+    pub(super) fn advanced(self, phase: Phase) -> Self {
+        let flags = self.0 & (Self::GATE.0 | Self::SPOILED.0 | Self::INCOMPLETE.0);
         let (epoch, flags) = match phase {
-            Phase::Prepare => (self.epoch().next(), flags & Self::GATE),
+            Phase::Prepare => (self.epoch().next(), flags & Self::GATE.0),
             _ => (self.epoch(), flags),
         };
         Self(
-            (self.round() + 1) << Self::ROUND_SHIFT
+            self.round().next().0 << Self::ROUND_SHIFT
                 | u64::from(epoch.0) << Self::EPOCH_SHIFT
                 | flags
                 | phase as u64,

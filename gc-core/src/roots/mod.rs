@@ -4,7 +4,7 @@ mod table;
 mod weak;
 
 pub(crate) use table::{RootCursor, RootSlot, RootTable};
-pub(crate) use weak::{Cleanup, Watch, WeakTable};
+pub(crate) use weak::{Cleanup, Watch, WeakBox, WeakTable};
 
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;

@@ -68,7 +68,7 @@ impl RootSlot {
     #[inline]
     pub fn address(&self) -> Address {
         // The caller's count orders it after the store.
-        self.address.load(Relaxed)
+        Address::new(self.address.load(Relaxed))
     }
 
     #[inline]
@@ -150,7 +150,7 @@ impl RootCursor {
                 // SAFETY: the slot is free, and only this cursor fills its chunk.
                 unsafe { *slot.pointer.get() = pointer };
                 // Each pairs with a load in `scan`, which then sees a whole, current object.
-                slot.address.store(address, Release);
+                slot.address.store(address.get(), Release);
                 slot.count.store(1, Release);
                 return NonNull::from(slot);
             }
@@ -205,6 +205,15 @@ impl RootTable {
             heap,
             chunks: Mutex::default(),
         }
+    }
+
+    #[inline(always)]
+    pub fn heap_id(&self) -> u64 {
+        self.heap_id
+    }
+
+    pub fn heap(&self) -> &Weak<dyn Any + Send + Sync> {
+        &self.heap
     }
 
     #[cold]
@@ -269,7 +278,7 @@ impl RootTable {
             for slot in &unsafe { chunk.as_ref() }.slots {
                 // Both pair with `insert`. If the slot is reused in between, its new root is as good.
                 if slot.count.load(Acquire) != 0 {
-                    tracer.visit(slot.address.load(Acquire));
+                    tracer.visit(Address::new(slot.address.load(Acquire)));
                 }
             }
         }

@@ -4,12 +4,11 @@
 //! tracing it. After each cycle, and before anything is swept, the table clears the watches whose
 //! targets were left white. So a watch never outlives its target's slot.
 
-use std::ptr;
-
+use super::RawPointer;
 use crate::alloc::Sweep;
 use crate::memory::{Epoch, Span};
 use crate::sync::{Acquire, AtomicU8, AtomicUsize, Mutex, Relaxed, Release, sized};
-use crate::trace::{Address, Tracer};
+use crate::trace::{Address, Trace, Tracer};
 
 const CLEARED_PER_CALL: usize = sized(256, 1);
 /// One addition in this many pays for a call of `clear_some`. Clearing must far outrun adding, or
@@ -31,7 +30,7 @@ pub(crate) struct Watch {
 impl Watch {
     pub fn new(target: Address, survives: Epoch) -> Self {
         Self {
-            target: AtomicUsize::new(target),
+            target: AtomicUsize::new(target.get()),
             survives: AtomicU8::new(survives.0),
         }
     }
@@ -40,7 +39,9 @@ impl Watch {
     /// the locks of the table and the space.
     #[inline]
     pub fn target(&self) -> Option<Address> {
-        Some(self.target.load(Relaxed)).filter(|&target| target != 0)
+        Some(self.target.load(Relaxed))
+            .filter(|&target| target != 0)
+            .map(Address::new)
     }
 
     /// Whether the target is known to survive this cycle, or the one after.
@@ -59,6 +60,22 @@ impl Watch {
         self.survives.store(Epoch::WHITE.0, Relaxed);
         self.target.store(0, Relaxed);
     }
+}
+
+/// The heap object behind a weak pointer.
+#[repr(C)]
+pub(crate) struct WeakBox {
+    pub watch: Watch,
+    pub target: RawPointer,
+}
+
+// SAFETY: the weak table clears the target before it can be freed.
+unsafe impl Trace<'_> for WeakBox {
+    fn has_pointers() -> bool {
+        false
+    }
+
+    fn trace(&self, _: &mut Tracer) {}
 }
 
 enum Entry {
@@ -102,7 +119,7 @@ impl Entries {
 /// `address` is listed in the table, whose lock is held, so its object has not been swept.
 unsafe fn watch_at<'a>(address: Address) -> &'a Watch {
     // SAFETY: the caller's promise.
-    unsafe { &*ptr::with_exposed_provenance(address) }
+    unsafe { &*address.pointer() }
 }
 
 impl WeakTable {

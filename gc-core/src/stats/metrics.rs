@@ -111,6 +111,6 @@ impl Drop for Share {
         }
         let sums = books.sums;
         drop((books, errand));
-        crate::alloc::contain_panic(|| emit(sums));
+        crate::process::contain_panic(|| emit(sums));
     }
 }

@@ -39,7 +39,7 @@ impl RawLock {
     }
 
     #[inline]
-    fn is_locked(&self) -> bool {
+    pub fn is_locked(&self) -> bool {
         self.0.load(Relaxed) & LOCKED != 0
     }
 
@@ -111,28 +111,5 @@ impl RawLock {
 
     fn key(&self) -> usize {
         ptr::from_ref(self).addr()
-    }
-}
-
-/// Threads that take turns at something.
-pub(crate) struct Line(RawLock);
-
-impl Line {
-    pub fn new() -> Self {
-        Self(RawLock::new())
-    }
-
-    /// Whether anyone is at its head.
-    #[inline]
-    pub fn exists(&self) -> bool {
-        self.0.is_locked()
-    }
-
-    /// Runs `turn` at the head of the line. If that panics, the line never moves again.
-    pub fn pass(&self, turn: impl FnOnce()) {
-        self.0.lock();
-        turn();
-        // SAFETY: we hold the lock.
-        unsafe { self.0.unlock() };
     }
 }

@@ -4,6 +4,7 @@
 //! loom does not see. Nothing is safe because of them. Do not hold a `PlainMutex` while using
 //! anything that loom does see.
 
+mod baton;
 #[cfg(not(loom))]
 mod fair;
 #[cfg(loom)]
@@ -19,8 +20,9 @@ mod value;
 #[cfg(all(not(loom), target_arch = "x86_64"))]
 mod wide;
 
+pub(crate) use baton::Baton;
 #[cfg(not(loom))]
-pub(crate) use fair::{Line, RawLock};
+pub(crate) use fair::RawLock;
 #[cfg(loom)]
 pub(crate) use model::*;
 #[cfg(not(loom))]
@@ -28,6 +30,8 @@ pub(crate) use real::*;
 pub(crate) use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 #[cfg(not(loom))]
 pub(crate) use value::*;
+
+use std::time::Duration;
 
 /// Where tallies of bytes stop: past any memory, and low enough that sums of a few cannot overflow.
 pub(crate) const MOST_BYTES: u64 = 1 << 56;
@@ -86,4 +90,34 @@ impl Gauge {
 /// Picks a size, shrunk under loom so that a few objects reach every path.
 pub(crate) const fn sized(real: usize, model: usize) -> usize {
     if cfg!(loom) { model } else { real }
+}
+
+/// A boolean that threads share, on the terms of a [`Gauge`].
+#[derive(Default)]
+pub(crate) struct Flag(std::sync::atomic::AtomicBool);
+
+impl Flag {
+    #[inline]
+    pub fn get(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+
+    #[inline]
+    pub fn set(&self, value: bool) {
+        self.0.store(value, Relaxed);
+    }
+}
+
+/// A reading of the heap's clock that threads share, on the same terms.
+#[derive(Default)]
+pub(crate) struct Moment(Gauge);
+
+impl Moment {
+    pub fn get(&self) -> Duration {
+        Duration::from_nanos(self.0.get())
+    }
+
+    pub fn set(&self, time: Duration) {
+        self.0.set(time.as_nanos() as u64);
+    }
 }

@@ -53,14 +53,6 @@ impl<T> PlainMutex<T> {
     }
 }
 
-impl<T> std::ops::Deref for PlainMutex<T> {
-    type Target = parking_lot::Mutex<T>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.0
-    }
-}
-
 /// An `UnsafeCell` that passes between threads. loom checks that each use happens after the last.
 pub(crate) struct HandedCell<T>(loom::cell::UnsafeCell<T>);
 
@@ -146,6 +138,10 @@ impl RawLock {
         wait_briefly(|| self.try_lock());
     }
 
+    pub fn is_locked(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+
     pub fn try_lock(&self) -> bool {
         // Pairs with `unlock`, as any lock does.
         self.0
@@ -158,23 +154,6 @@ impl RawLock {
     /// This thread holds the lock.
     pub unsafe fn unlock(&self) {
         self.0.swap(false, Release);
-    }
-}
-
-/// loom tries every order, so no one need wait their turn.
-pub(crate) struct Line;
-
-impl Line {
-    pub fn new() -> Self {
-        Self
-    }
-
-    pub fn exists(&self) -> bool {
-        false
-    }
-
-    pub fn pass(&self, turn: impl FnOnce()) {
-        turn();
     }
 }
 

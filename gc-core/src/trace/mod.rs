@@ -1,5 +1,6 @@
 //! How the collector finds the pointers in a value.
 
+mod address;
 mod align;
 mod checks;
 mod containers;
@@ -13,8 +14,8 @@ mod tuples;
 mod type_info;
 mod walk;
 
+pub(crate) use address::Address;
 pub use foreign::Untraced;
-pub(crate) use tracer::Address;
 pub use tracer::Tracer;
 pub use traits::{CellAlign, Plain, Rebrand, Rootable, Trace};
 pub(crate) use type_info::{Scan, SliceHead, TypeInfo, slice_len};

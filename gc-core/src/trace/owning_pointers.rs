@@ -35,7 +35,7 @@ unsafe impl<'gc, T: ?Sized + Trace<'gc>> Trace<'gc> for Arc<T> {
         walk.descend(self, nests, tracer, |tracer, walk| {
             // The count can change meanwhile, but never omits an owner that this trace borrows.
             let is_shared = Arc::strong_count(self) > 1;
-            if !is_shared || walk.is_first_at(Arc::as_ptr(self).addr(), tracer) {
+            if !is_shared || walk.is_first_at(super::Address::of(Arc::as_ptr(self)), tracer) {
                 T::__walk(self, tracer, walk);
             }
         });

@@ -1,9 +1,7 @@
 //! The buffer that a value reports its pointers into.
 
+use super::Address;
 use super::seen::Seen;
-
-/// Where something lies in memory. A heap pointer's provenance is exposed, so this can stand for it.
-pub(crate) type Address = usize;
 
 /// Collects the pointers that a value reports. Pass it on to each field's `trace`.
 pub struct Tracer {

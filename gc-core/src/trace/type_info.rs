@@ -113,12 +113,12 @@ impl TypeInfo {
 /// A live `T` is at `address`.
 pub(crate) unsafe fn scan<'gc, T: Trace<'gc>>(address: Address, tracer: &mut Tracer) {
     // SAFETY: the caller's promise.
-    unsafe { &*ptr::with_exposed_provenance::<T>(address) }.trace(tracer);
+    unsafe { &*address.pointer::<T>() }.trace(tracer);
 }
 
 unsafe fn destroy<T>(object: Address) {
     // SAFETY: the sweeper passes each dead `T` once.
-    unsafe { ptr::with_exposed_provenance_mut::<T>(object).drop_in_place() }
+    unsafe { object.pointer::<T>().drop_in_place() }
 }
 
 unsafe fn scan_slice<'gc, H: Trace<'gc>, T: Trace<'gc>>(object: Address, tracer: &mut Tracer) {
@@ -132,7 +132,7 @@ unsafe fn scan_piece<'gc, H: Trace<'gc>, T: Trace<'gc>>(
     piece: Range<usize>,
     tracer: &mut Tracer,
 ) {
-    let head = ptr::with_exposed_provenance_mut::<SliceHead<H, T>>(object);
+    let head = object.pointer::<SliceHead<H, T>>();
     // SAFETY: the marker passes a live slice of this type.
     let (header, items) = unsafe { (&(*head).header, &*SliceHead::items(head)) };
     if piece.start == 0 {
@@ -144,7 +144,7 @@ unsafe fn scan_piece<'gc, H: Trace<'gc>, T: Trace<'gc>>(
 }
 
 unsafe fn destroy_slice<H, T>(object: Address) {
-    let head = ptr::with_exposed_provenance_mut::<SliceHead<H, T>>(object);
+    let head = object.pointer::<SliceHead<H, T>>();
     // SAFETY: the sweeper passes each dead slice once. The header is a local, so it is dropped even
     // if an item's destructor panics.
     unsafe {
@@ -159,5 +159,5 @@ unsafe fn destroy_slice<H, T>(object: Address) {
 #[inline]
 pub(crate) unsafe fn slice_len(object: Address) -> usize {
     // SAFETY: the length is the first field of a `repr(C)` head.
-    unsafe { ptr::with_exposed_provenance::<usize>(object).read() }
+    unsafe { object.pointer::<usize>().read() }
 }

@@ -5,7 +5,7 @@
 //! latch. A replaced table is retired unchanged, so a reader that is still in it sees a true past.
 
 use super::table::{FULL_SIZE, Hashed, Table, capacity};
-use crate::collections::latch::Held;
+use crate::collections::latch::Hold;
 use crate::sync::{AtomicUsize, Relaxed, sized};
 use crate::{AllocError, Gc, GcCell, Mutator, Trace};
 
@@ -47,7 +47,7 @@ pub(super) struct Directory<'gc, E> {
 /// A table, and the right to change it.
 pub(super) struct Latched<'gc, E> {
     pub table: Table<'gc, E>,
-    held: Held<'gc>,
+    held: Hold<'gc>,
 }
 
 impl<'gc, E: Hashed<'gc>> Directory<'gc, E> {

@@ -9,6 +9,7 @@ use std::hint::black_box;
 use crate::collections::latch::Latch;
 use crate::memory::prefetch;
 use crate::sync::{Acquire, AtomicU64, AtomicUsize, Relaxed, Release, sized};
+use crate::trace::Address;
 use crate::{AllocError, Gc, GcCell, GcSlice, Mutator, Trace};
 
 const SLOTS: usize = 7;
@@ -55,7 +56,7 @@ impl<E> Group<'_, E> {
         // An empty slot names this group, which spares a branch and a walk of the page tables.
         let here = std::ptr::from_ref(self).addr();
         for slot in &self.slots {
-            prefetch(slot.get().map_or(here, Gc::addr));
+            prefetch(Address::new(slot.get().map_or(here, Gc::addr)));
         }
     }
 }

@@ -6,7 +6,7 @@ mod segments;
 
 pub use iter::VecIter;
 
-use super::latch::{Held, Latch};
+use super::latch::{Hold, Latch};
 use super::{CellValue, or_raise};
 use crate::sync::{Acquire, AtomicUsize, Release};
 use crate::{AllocError, CellAlign, Mutator, Trace};
@@ -68,7 +68,7 @@ impl<T: CellAlign + Copy> GcVec<'_, T> {
     }
 
     #[inline]
-    fn hold(&self, cx: &Mutator<'_>) -> Held<'_> {
+    fn hold(&self, cx: &Mutator<'_>) -> Hold<'_> {
         self.latch.hold(cx).expect("a vector is never retired")
     }
 }

@@ -1,0 +1,223 @@
+//! The parts of one heap, and the few things that take several of them.
+
+use std::any::Any;
+use std::sync::{Arc, Weak};
+use std::thread::Builder;
+
+use super::Status;
+use crate::alloc::{Space, Sweep};
+use crate::config::Settings;
+use crate::marking::{Grey, Marking};
+use crate::memory::Pages;
+use crate::pacing::Pacer;
+use crate::process::contain_panic;
+use crate::process::fork::Pass;
+use crate::protocol::{Phase, Rounds, State};
+use crate::roots::{RootTable, WeakTable};
+use crate::services::{Crew, Job, Jobs, Ledger, Observer, Reports, Scavenger, Targets};
+use crate::stats::Stats;
+use crate::sync::{Clock, Relaxed};
+use crate::threads::Registry;
+
+/// It has no state of its own: each part guards its own, and no one can replace a part.
+pub(crate) struct Core {
+    pub rounds: Rounds,
+    pub settings: Settings,
+    pub space: Space,
+    pub roots: RootTable,
+    pub weaks: WeakTable,
+    pub threads: Registry,
+    pub grey: Grey,
+    pub targets: Targets,
+    pub cycle: Status,
+    pub ledger: Ledger,
+    pub jobs: Jobs<Self>,
+    pub reports: Reports,
+    pub workers: Crew<Self>,
+    pub scavenger: Scavenger,
+}
+
+impl Core {
+    /// `bodies` are what a worker and the thread for jobs run.
+    pub fn new(
+        settings: Settings,
+        observer: Option<Observer>,
+        owner: Weak<dyn Any + Send + Sync>,
+        bodies: [fn(&Self, usize); 2],
+    ) -> Arc<Self> {
+        static HEAPS: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
+        // Relaxed, since only its being new matters.
+        let id = HEAPS.fetch_add(1, Relaxed) + 1;
+        let workers = if cfg!(loom) {
+            0
+        } else {
+            settings.workers.unwrap_or(settings.cores)
+        };
+        let builder = |index| Builder::new().name(format!("gc-worker-{index}"));
+        let heap = Arc::new_cyclic(|this| Self {
+            rounds: Rounds::new(),
+            space: Space::new(Pages::new(settings.hard_limit, settings.huge_pages)),
+            roots: RootTable::new(id, owner),
+            weaks: WeakTable::new(),
+            threads: Registry::new(),
+            grey: Grey::default(),
+            targets: Targets::new(&settings),
+            cycle: Status::new(),
+            ledger: Ledger::new(settings.record_activity && observer.is_some()),
+            jobs: Jobs::new(this.clone(), workers > 0, bodies[1]),
+            reports: Reports::new(id, observer, settings.gctrace, workers > 0),
+            workers: Crew::new(this.clone(), workers, builder, bodies[0]),
+            scavenger: Scavenger::default(),
+            settings,
+        });
+        heap.tune(|_| ());
+        heap
+    }
+
+    /// Never reused, unlike an address.
+    #[inline(always)]
+    pub fn id(&self) -> u64 {
+        self.roots.heap_id()
+    }
+
+    #[inline]
+    pub fn clock(&self) -> &Clock {
+        self.ledger.clock()
+    }
+
+    /// Changes the pacer, and acts on its new plan.
+    pub fn tune<R>(&self, change: impl FnOnce(&mut Pacer) -> R) -> R {
+        let _errand = self.errand();
+        let result = self.targets.change(change);
+        let ceiling = self.targets.read(Pacer::lower_limit);
+        self.space.with_pages(|pages| pages.set_ceiling(ceiling));
+        self.workers.wake();
+        result
+    }
+
+    /// Asks for a cycle that starts after this call, and returns its number.
+    pub fn request_cycle(&self, is_forced: bool) -> u64 {
+        let _errand = self.errand();
+        let number = self.cycle.request(is_forced);
+        self.workers.wake();
+        number
+    }
+
+    pub fn wants_cycle(&self) -> bool {
+        let usage = &self.space.usage;
+        self.targets.plan().is_due(usage.heap(), usage.set_aside()) || self.cycle.is_requested()
+    }
+
+    /// Whether a cycle or its sweep is unfinished or due.
+    pub fn is_collecting(&self) -> bool {
+        self.rounds.glance().phase() != Phase::Off || self.cycle.is_sweeping() || self.wants_cycle()
+    }
+
+    /// # Safety
+    ///
+    /// Rule 4: while the result is in use, the thread is the driver and this is the heap's state, or
+    /// it is in a scope and this is its view.
+    pub unsafe fn marking(&self, state: State) -> Option<Marking<'_>> {
+        // SAFETY: the caller's promise.
+        let marking =
+            || unsafe { Marking::new(&self.grey, &self.rounds, &self.roots, state.epoch()) };
+        (state.phase() >= Phase::Mark).then(marking)
+    }
+
+    /// Does a bounded piece of the sweep, and says whether there was one.
+    ///
+    /// # Safety
+    ///
+    /// `sweep` came from a state as for `marking`, so the next cycle cannot get far meanwhile.
+    pub unsafe fn sweep_some(&self, sweep: Sweep) -> bool {
+        let cleanup = |cleanup| self.jobs.submit(Job::Cleanup(cleanup));
+        let destroy = |condemned| self.jobs.submit(Job::Destroy(condemned));
+        // SAFETY: rule 7. The cycle has ended, and spans are swept once no weak pointer is pending.
+        unsafe { self.weaks.clear_some(sweep, cleanup) || self.space.sweep_some(sweep, destroy) }
+    }
+
+    /// Runs a job, and says whether there was one. The thread has no scope open (rule 12).
+    pub fn run_job(&self) -> bool {
+        self.follow_fork();
+        (self.jobs).run_next(&self.space, |record| {
+            self.reports.deliver(record, || self.stats())
+        })
+    }
+
+    /// Hands the features the records that had no thread to go to, on the same terms.
+    pub fn export_kept(&self) {
+        self.follow_fork();
+        for record in self.reports.take_kept() {
+            contain_panic(|| self.reports.deliver(&record, || self.stats()));
+        }
+    }
+
+    pub fn stats(&self) -> Stats {
+        let _errand = self.errand();
+        let mut stats = self.ledger.totals();
+        self.space.usage.fill_in(&mut stats);
+        let in_bytes = |pages: &mut Pages| (pages.resident() as u64, pages.mapped() as u64);
+        (stats.resident_bytes, stats.mapped_bytes) = self.space.with_pages(in_bytes);
+        (stats.gogc, stats.memory_limit) = self
+            .targets
+            .read(|pacer| (pacer.gogc(), pacer.memory_limit()));
+        stats.goal_bytes = self.targets.plan().goal;
+        stats
+    }
+
+    /// Lets a thread use the heap's locks with no scope open.
+    #[track_caller]
+    pub fn errand(&self) -> Pass {
+        let pass = Pass::for_errand();
+        self.follow_fork();
+        pass
+    }
+
+    /// Mends the heap if the process has forked, or panics if it cannot be.
+    #[inline]
+    #[track_caller]
+    pub fn follow_fork(&self) {
+        assert!(
+            self.is_whole(),
+            "this heap cannot be used in this process, which was forked while another thread was in \
+             one of its scopes: fork while no other thread is inside `enter`, or make a new heap"
+        );
+    }
+
+    #[inline]
+    pub fn is_whole(&self) -> bool {
+        self.threads.is_current() || self.mend()
+    }
+
+    #[cold]
+    fn mend(&self) -> bool {
+        static MENDING: std::sync::Mutex<()> = std::sync::Mutex::new(());
+        let (_errand, _alone) = (Pass::for_errand(), MENDING.lock());
+        // SAFETY: only the survivor is left, which is no worker, and the caller borrows a count.
+        let forget_threads = |survivor| unsafe {
+            self.workers.forget();
+            self.jobs.follow_fork(survivor);
+        };
+        let is_whole = self.threads.is_current() || self.threads.follow_fork(forget_threads);
+        if is_whole {
+            self.jobs.resume();
+        }
+        is_whole
+    }
+}
+
+/// Whoever lets go of the heap last drops every object.
+impl Drop for Core {
+    fn drop(&mut self) {
+        // SAFETY: a scope borrows a handle, and none is left.
+        unsafe { self.threads.clear(&self.space) };
+        while self.run_job() {}
+        self.export_kept();
+        let cleanups = self.weaks.take_cleanups();
+        // SAFETY: as above. The cursors and the jobs have given back their spans.
+        unsafe { self.space.destroy_all() };
+        cleanups
+            .into_iter()
+            .for_each(|cleanup| _ = contain_panic(cleanup));
+    }
+}

@@ -1,0 +1,279 @@
+//! The driver: takes the cycle one bounded step on, and never waits for long.
+
+use super::books::Books;
+use super::closing::{Closing, Leftovers};
+use super::pause::{FullStop, pause};
+use super::{Core, WRECKED};
+use crate::alloc::{Colour, Reading};
+use crate::config::Collector;
+use crate::marking::Marking;
+use crate::pacing::constants::DRIVER_WORK;
+use crate::process::warn;
+use crate::protocol::{Phase, Round, State};
+use crate::services::{Actor, HoldUps, Job};
+use crate::stats::ActivityKind;
+
+/// The steps that `cycle/mod.rs` lists.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stage {
+    Idle,
+    Prepare,
+    Mark,
+    Judge,
+    Reclaim,
+    Sweep,
+}
+
+/// Whether the driving thread has a scope open. If so, the world cannot stop.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Caller {
+    Inside,
+    Outside,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Step {
+    Taken,
+    /// None is due, something else must happen first, or another thread is driving.
+    None,
+    /// One is due that the caller can take only once it has left its scope.
+    FromOutside,
+}
+
+pub(super) struct Driver {
+    stage: Stage,
+    closing: Closing,
+    books: Books,
+    full_stop: FullStop,
+    hold_ups: HoldUps,
+    /// The round that the running or latest cycle began from.
+    idle_round: Round,
+}
+
+/// Rule 10: stops the driver for good if a step unwinds, since it may have been half done.
+struct Wreck<'a>(&'a Core);
+
+impl Drop for Wreck<'_> {
+    fn drop(&mut self) {
+        self.0.cycle.wreck();
+        self.0.rounds.open_gate();
+        warn(vec![WRECKED.into()]);
+    }
+}
+
+impl Core {
+    /// Takes the next step that is due, unless another thread is driving.
+    pub fn drive(&self, actor: Actor, caller: Caller) -> Step {
+        let Some(mut driver) =
+            (self.cycle.driver().try_take()).filter(|_| !self.cycle.is_wrecked())
+        else {
+            return Step::None;
+        };
+        let wreck = Wreck(self);
+        let state = self.rounds.load();
+        let step = driver.step(self, state, actor, caller);
+        let warnings = (step != Step::Taken).then(|| driver.find_hold_ups(self, state));
+        std::mem::forget(wreck);
+        drop(driver);
+        warn(warnings.unwrap_or_default());
+        step
+    }
+}
+
+impl Driver {
+    pub fn new() -> Self {
+        let (books, full_stop, hold_ups, idle_round) = Default::default();
+        Self {
+            stage: Stage::Idle,
+            closing: Closing::new(),
+            books,
+            full_stop,
+            hold_ups,
+            idle_round,
+        }
+    }
+
+    fn step(&mut self, heap: &Core, state: State, actor: Actor, caller: Caller) -> Step {
+        let is_settled = || (heap.threads).roll_call(&heap.rounds, |round| round == state.round());
+        let at_gate =
+            |work: &mut dyn FnMut() -> bool| heap.ledger.timed(actor, ActivityKind::Gate, work);
+        let is_taken = match self.stage {
+            Stage::Idle if !heap.wants_cycle() => false,
+            Stage::Idle if self.stops_the_world(heap) => match caller {
+                Caller::Inside => return Step::FromOutside,
+                Caller::Outside => at_gate(&mut || self.collect_stopped(heap)),
+            },
+            Stage::Idle => is_settled() && self.begin_cycle(heap, state),
+            Stage::Prepare => is_settled() && self.begin_marking(heap),
+            Stage::Mark => is_dry(heap) && is_settled() && self.begin_close_round(heap),
+            Stage::Judge => is_settled() && at_gate(&mut || self.judge(heap, state, caller)),
+            Stage::Reclaim => self.reclaim(heap, state),
+            Stage::Sweep => self.end_sweep(heap, state),
+        };
+        if is_taken { Step::Taken } else { Step::None }
+    }
+
+    fn stops_the_world(&self, heap: &Core) -> bool {
+        heap.settings.collector == Collector::StopTheWorld && !self.full_stop.has_given_up()
+    }
+
+    fn advance(&mut self, heap: &Core, phase: Phase, stage: Stage) {
+        heap.rounds.advance(phase);
+        heap.cycle.notify();
+        self.stage = stage;
+    }
+
+    fn begin_cycle(&mut self, heap: &Core, state: State) -> bool {
+        self.books.open(heap, heap.cycle.start());
+        heap.grey.reset();
+        self.closing = self.closing.for_next_cycle();
+        (self.full_stop, self.idle_round) = (FullStop::default(), state.round());
+        self.advance(heap, Phase::Prepare, Stage::Prepare);
+        heap.workers.wake();
+        true
+    }
+
+    /// Rules 2 and 8. A chunk made after this count holds only roots that the barrier saw.
+    fn begin_marking(&mut self, heap: &Core) -> bool {
+        heap.grey.add_roots(heap.roots.chunk_count());
+        self.books.note_marking(heap);
+        self.advance(heap, Phase::Mark, Stage::Mark);
+        heap.workers.wake();
+        true
+    }
+
+    /// Rule 5.
+    fn begin_close_round(&mut self, heap: &Core) -> bool {
+        heap.rounds.unspoil();
+        if !heap.grey.is_empty() {
+            return false;
+        }
+        self.closing.begin_round(&heap.grey);
+        self.advance(heap, Phase::Close, Stage::Judge);
+        self.books.note_closing(heap);
+        true
+    }
+
+    /// Every older scope has ended.
+    fn judge(&mut self, heap: &Core, state: State, caller: Caller) -> bool {
+        let marking = marking(heap, state);
+        let leftovers = (self.closing).trace_leftovers(heap, marking, state.round(), DRIVER_WORK);
+        if leftovers == Leftovers::Unfinished {
+            return true;
+        }
+        self.closing.hand_over(heap);
+        self.stage = Stage::Mark;
+        // A pause cannot help a spoiled round unless the world can stop.
+        let may_end = || caller == Caller::Outside || !heap.rounds.load().has(State::SPOILED);
+        if leftovers == Leftovers::Traced && may_end() {
+            let size = heap.space.usage.before_end();
+            let (pause, ended) = pause(heap, &mut self.closing, marking, caller);
+            self.books.add_pause(pause);
+            ended.inspect(|&before| self.end_cycle(heap, before, size));
+        }
+        true
+    }
+
+    /// Runs steps 2 to 4 in one pause, if the open scopes end in time. Says whether it did.
+    fn collect_stopped(&mut self, heap: &Core) -> bool {
+        let Some(mut pause) = self.full_stop.stop(heap) else {
+            return false;
+        };
+        let is_stopped = pause.time_to_safepoint.is_some();
+        if is_stopped {
+            self.begin_cycle(heap, heap.rounds.load());
+            self.begin_marking(heap);
+            self.advance(heap, Phase::Close, Stage::Judge);
+            let finished =
+                (self.closing).finish(heap, marking(heap, heap.rounds.load()), usize::MAX / 2);
+            assert!(finished, "a stopped world marks to the end");
+            let size = heap.space.usage.before_end();
+            let before = heap
+                .rounds
+                .terminate(|_| true)
+                .unwrap_or_else(|state| state);
+            pause.duration = heap.clock().since(pause.start);
+            self.books.add_full_stop(pause);
+            self.end_cycle(heap, before, size);
+        } else {
+            self.books.add_pause(pause);
+        }
+        is_stopped
+    }
+
+    /// `before` is the cycle's last state.
+    fn end_cycle(&mut self, heap: &Core, before: State, size: Reading) {
+        self.stage = Stage::Reclaim;
+        let record = self.books.close(heap, before, size, self.closing.rounds());
+        // SAFETY: a thread waits for it as it adopts a round, and the driver's lock keeps others off.
+        unsafe {
+            heap.cycle
+                .second_mark()
+                .run(&heap.space, &heap.roots, before)
+        };
+        heap.cycle.notify();
+        for payload in heap.grey.take_payloads() {
+            heap.jobs.submit(Job::Cleanup(Box::new(|| drop(payload))));
+        }
+        if let Some(record) = heap.reports.offer(record) {
+            heap.jobs.submit(Job::Report(Box::new(record)));
+        }
+    }
+
+    fn reclaim(&mut self, heap: &Core, state: State) -> bool {
+        let current = Colour {
+            finished: state.epoch(),
+            black: false,
+        };
+        let all = (heap.threads).reclaim(
+            &heap.rounds,
+            current,
+            self.idle_round,
+            &heap.space,
+            &heap.roots,
+        );
+        if all {
+            self.stage = Stage::Sweep;
+        }
+        all
+    }
+
+    fn end_sweep(&mut self, heap: &Core, state: State) -> bool {
+        let sweep = state.sweep().expect("a sweep is open only in Off");
+        if !heap.weaks.is_cleared(sweep.epoch) {
+            return false;
+        }
+        if let dead @ 1.. = heap.weaks.report_dead() {
+            heap.tune(|pacer| pacer.discount(dead));
+        }
+        if !heap.space.is_swept(sweep) {
+            return false;
+        }
+        self.stage = Stage::Idle;
+        heap.cycle.end_sweep();
+        true
+    }
+
+    fn find_hold_ups(&mut self, heap: &Core, state: State) -> Vec<String> {
+        if cfg!(loom) || !heap.is_collecting() {
+            self.hold_ups.clear();
+            return Vec::new();
+        }
+        // A full stop waits for every scope, but those that end in time take a slow path as they do.
+        let wants_all = self.stage == Stage::Idle && self.stops_the_world(heap);
+        let (now, patience) = (heap.clock().now(), heap.settings.stall_warning);
+        self.hold_ups
+            .look(&heap.threads, state.round(), wants_all, now, patience)
+    }
+}
+
+/// Whether marking looks finished.
+fn is_dry(heap: &Core) -> bool {
+    // The count may be stale, which loom cannot see, so the models must hold without it.
+    (cfg!(loom) || heap.grey.markers() == 0) && heap.grey.is_empty()
+}
+
+fn marking(heap: &Core, state: State) -> Marking<'_> {
+    // SAFETY: only the driver's methods call this, with the state that they hold.
+    unsafe { heap.marking(state) }.expect("the cycle is in Close")
+}

@@ -1,0 +1,171 @@
+//! The marking work that threads share, and the tally of what they have done.
+
+use std::any::Any;
+use std::collections::BTreeSet;
+use std::mem::take;
+use std::ops::Range;
+
+use crossbeam_utils::CachePadded;
+
+use super::MutexHead;
+use crate::protocol::Round;
+use crate::sync::{Flag, Gauge, Mutex, PlainMutex, Queue};
+use crate::trace::{Address, Tracer};
+
+pub(super) enum Work {
+    /// Pointers whose targets may be white.
+    Edges(Vec<Address>),
+    /// Objects that are marked and not yet scanned.
+    Objects(Vec<Address>),
+    /// Items of a long slice.
+    Piece(Address, Range<usize>),
+    /// Chunks of the root table.
+    Roots(Range<usize>),
+}
+
+#[derive(Default)]
+pub(crate) struct Grey {
+    queue: Queue<Work>,
+    /// Ephemerons that have been scanned, as `(key, value)`.
+    ephemerons: Mutex<Vec<(Address, Address)>>,
+    /// The mutexes stamped in this cycle. Nothing is swept before it ends, so all are intact.
+    stamped: Mutex<BTreeSet<Address>>,
+    /// What `Trace`s have panicked with. Dropping it is a user's code (rule 12).
+    payloads: PlainMutex<Vec<Box<dyn Any + Send>>>,
+    /// Whether a weak upgrade has spoiled this round.
+    has_revived: Flag,
+    tally: CachePadded<Tally>,
+}
+
+#[derive(Default)]
+struct Tally {
+    bytes: Gauge,
+    /// Pointers followed, by anyone and in the background.
+    work: Gauge,
+    background_work: Gauge,
+    /// Threads that are marking now. It only spares rounds that they would spoil.
+    markers: Gauge,
+}
+
+impl Grey {
+    /// Forgets the last cycle, and whatever its scopes shaded after it had ended.
+    pub fn reset(&self) {
+        while self.queue.pop().is_some() {}
+        self.take_ephemerons();
+        self.take_stamped();
+        let Tally {
+            bytes,
+            work,
+            background_work,
+            ..
+        } = &*self.tally;
+        [bytes, work, background_work]
+            .iter()
+            .for_each(|gauge| gauge.set(0));
+    }
+
+    pub fn add_roots(&self, chunks: usize) {
+        self.push(Work::Roots(0..chunks));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.queue.is_empty()
+    }
+
+    pub(super) fn push(&self, work: Work) {
+        self.queue.push(work);
+    }
+
+    pub(super) fn pop(&self) -> Option<Work> {
+        self.queue.pop()
+    }
+
+    /// Takes in what a marker found besides edges.
+    pub(super) fn add_finds(&self, bytes: u64, tracer: &mut Tracer) {
+        self.tally
+            .bytes
+            .add_bytes(bytes.saturating_add(take(&mut tracer.external)));
+        for mutex in tracer.contended.drain(..) {
+            // SAFETY: it was just scanned.
+            unsafe { self.stamp(mutex, Round::BEFORE_ALL) };
+        }
+        if !tracer.ephemerons.is_empty() {
+            self.ephemerons.lock().append(&mut tracer.ephemerons);
+        }
+    }
+
+    pub(super) fn take_ephemerons(&self) -> Vec<(Address, Address)> {
+        take(&mut self.ephemerons.lock())
+    }
+
+    /// Rule 9.
+    ///
+    /// # Safety
+    ///
+    /// `mutex` is a live mutex.
+    #[inline]
+    pub unsafe fn stamp(&self, mutex: Address, date: Round) {
+        // SAFETY: the caller's promise.
+        if unsafe { MutexHead::at(mutex) }.set_stamp(date) {
+            self.list_stamped(mutex);
+        }
+    }
+
+    pub fn list_stamped(&self, mutex: Address) {
+        self.stamped.lock().insert(mutex);
+    }
+
+    pub fn take_stamped(&self) -> BTreeSet<Address> {
+        take(&mut self.stamped.lock())
+    }
+
+    pub(super) fn keep_payload(&self, payload: Box<dyn Any + Send>) {
+        self.payloads.lock().push(payload);
+    }
+
+    pub fn take_payloads(&self) -> Vec<Box<dyn Any + Send>> {
+        take(&mut self.payloads.lock())
+    }
+
+    pub fn note_revival(&self) {
+        self.has_revived.set(true);
+    }
+
+    pub fn take_revival(&self) -> bool {
+        let has_revived = self.has_revived.get();
+        self.has_revived.set(false);
+        has_revived
+    }
+
+    /// Counts this thread as a marker meanwhile.
+    pub fn as_marker<R>(&self, mark: impl FnOnce() -> R) -> R {
+        self.tally.markers.add(1);
+        let result = mark();
+        self.tally.markers.sub(1);
+        result
+    }
+
+    pub fn markers(&self) -> u64 {
+        self.tally.markers.get()
+    }
+
+    pub fn marked_bytes(&self) -> u64 {
+        self.tally.bytes.get()
+    }
+
+    pub fn work(&self) -> u64 {
+        self.tally.work.get()
+    }
+
+    pub(super) fn add_work(&self, work: usize) {
+        self.tally.work.add(work as u64);
+    }
+
+    pub fn background_work(&self) -> u64 {
+        self.tally.background_work.get()
+    }
+
+    pub fn add_background_work(&self, work: usize) {
+        self.tally.background_work.add(work as u64);
+    }
+}

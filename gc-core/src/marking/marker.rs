@@ -1,0 +1,307 @@
+//! One thread's share of the marking: shading, following pointers, and handing over (rule 4).
+
+use std::mem::take;
+use std::ops::Range;
+
+use super::Grey;
+use super::follow::follow_edges;
+use super::grey::Work;
+use crate::memory::{Epoch, Span};
+use crate::process::catch_panic;
+use crate::protocol::{Rounds, State};
+use crate::roots::{RootTable, WeakTable};
+use crate::sync::sized;
+use crate::trace::{Address, Scan, Tracer, slice_len};
+
+/// A long slice is scanned this many bytes at a time.
+const PIECE_BYTES: usize = sized(8 << 10, 16);
+const ROOT_CHUNKS: usize = sized(8, 1);
+/// The most edges that are copied to be shared.
+const PACKET: usize = 512;
+
+/// The right to scan objects, and what that needs of the heap.
+#[derive(Clone, Copy)]
+pub(crate) struct Marking<'a> {
+    grey: &'a Grey,
+    rounds: &'a Rounds,
+    roots: &'a RootTable,
+    epoch: Epoch,
+}
+
+impl<'a> Marking<'a> {
+    /// # Safety
+    ///
+    /// Rules 2 and 4: this cycle has reached Mark, and while the result is in use the thread is its
+    /// driver, or in a scope that has seen that. Markers given to it hold only this heap's objects.
+    pub unsafe fn new(
+        grey: &'a Grey,
+        rounds: &'a Rounds,
+        roots: &'a RootTable,
+        epoch: Epoch,
+    ) -> Self {
+        Self {
+            grey,
+            rounds,
+            roots,
+            epoch,
+        }
+    }
+
+    pub fn grey(self) -> &'a Grey {
+        self.grey
+    }
+
+    pub fn epoch(self) -> Epoch {
+        self.epoch
+    }
+
+    /// Runs code that traces, and says whether it returned.
+    pub fn contain_panic(self, code: impl FnOnce()) -> bool {
+        let Err(payload) = catch_panic(code) else {
+            return true;
+        };
+        // Rule 10: whatever that `Trace` failed to report must not be swept.
+        let _ = self.rounds.flag_if_running(State::INCOMPLETE);
+        self.grey.keep_payload(payload);
+        false
+    }
+
+    /// Returns the first `most` of a range, and shares the rest.
+    fn split(
+        self,
+        range: Range<usize>,
+        most: usize,
+        rest: impl FnOnce(Range<usize>) -> Work,
+    ) -> Range<usize> {
+        if range.len() <= most {
+            return range;
+        }
+        self.grey.push(rest(range.start + most..range.end));
+        range.start..range.start + most
+    }
+}
+
+pub(crate) struct Marker {
+    /// Its edges are the mark stack.
+    tracer: Tracer,
+    /// Objects that were shaded, and are still to be scanned.
+    shaded: Vec<Address>,
+    /// Whether it has held grey work since it last spoiled the round.
+    touched: bool,
+    /// Bytes marked since they were last added to the tally.
+    bytes: u64,
+    /// Apart from the mark stack, so that a `Trace` that panics in the barrier leaves nothing on it.
+    scratch: Tracer,
+}
+
+impl Marker {
+    pub fn new() -> Self {
+        Self {
+            tracer: Tracer::new(),
+            shaded: Vec::new(),
+            touched: false,
+            bytes: 0,
+            scratch: Tracer::new(),
+        }
+    }
+
+    /// Whether it must hand over before a round can be clean.
+    #[inline]
+    pub fn is_touched(&self) -> bool {
+        self.touched
+    }
+
+    #[inline]
+    pub fn shaded_count(&self) -> usize {
+        self.shaded.len()
+    }
+
+    /// An empty tracer, whose finds are not marked.
+    #[inline]
+    pub fn scratch(&mut self) -> &mut Tracer {
+        self.scratch.edges.clear();
+        self.scratch.ephemerons.clear();
+        &mut self.scratch
+    }
+
+    /// Says whether the target was white.
+    ///
+    /// # Safety
+    ///
+    /// `target` is in a live object, and the last cycle's sweep is over (rule 10).
+    #[inline]
+    pub unsafe fn shade(&mut self, target: Address, epoch: Epoch) -> bool {
+        // SAFETY: the caller's promise.
+        let (span, index) = unsafe { Span::locate(target) };
+        if span.is_marked(index, epoch) {
+            return false;
+        }
+        // SAFETY: as above.
+        unsafe { span.mark(index, epoch) };
+        self.bytes += span.slot_size as u64;
+        self.touched = true;
+        if span.scan.is_some() {
+            self.shaded.push(span.object(index));
+        }
+        true
+    }
+
+    /// Shades each pointer in a value, and says whether any was white.
+    ///
+    /// # Safety
+    ///
+    /// `scan` suits the live value at `value`, and the last cycle's sweep is over (rule 10).
+    #[inline]
+    pub(super) unsafe fn shade_all(&mut self, value: Address, scan: Scan, epoch: Epoch) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { scan(value, self.scratch()) };
+        let mut any = false;
+        while let Some(edge) = self.scratch.edges.pop() {
+            // SAFETY: a live value points to live objects.
+            any |= unsafe { self.shade(edge, epoch) };
+        }
+        any
+    }
+
+    /// Takes some weak targets for strong, from entry `from`. Returns where to go on, if anywhere.
+    pub fn keep_weak_targets(&mut self, weaks: &WeakTable, from: usize) -> Option<usize> {
+        self.touched = true;
+        weaks.trace_targets(from, &mut self.tracer)
+    }
+
+    /// Lends the mark stack to code whose finds must spoil the round.
+    pub(super) fn touch(&mut self) -> &mut Tracer {
+        self.touched = true;
+        &mut self.tracer
+    }
+
+    pub(super) fn pop_ephemeron(&mut self) -> Option<(Address, Address)> {
+        self.tracer.ephemerons.pop()
+    }
+
+    /// Marks for about `budget` pointers, taking shared work when it runs out. Returns the work done.
+    pub fn mark(&mut self, marking: Marking<'_>, budget: usize) -> usize {
+        self.mark_with(marking, budget, true, &mut ignore)
+    }
+
+    /// As `mark`, but only what it holds already.
+    pub fn mark_own(&mut self, marking: Marking<'_>, budget: usize) -> usize {
+        if self.touched {
+            self.mark_with(marking, budget, false, &mut ignore)
+        } else {
+            0
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn mark_with(
+        &mut self,
+        marking: Marking<'_>,
+        budget: usize,
+        take_shared: bool,
+        on_mark: &mut impl FnMut(Address, &mut Tracer),
+    ) -> usize {
+        let mut work = 0;
+        let complete = marking.contain_panic(|| {
+            loop {
+                // SAFETY: rule 2, by `marking`. Edges come from roots and live objects.
+                let (done, bytes) = unsafe {
+                    follow_edges(&mut self.tracer, marking.epoch, budget - work, on_mark)
+                };
+                work += done;
+                self.bytes += bytes;
+                let found = (work < budget).then(|| self.find_edges(marking, take_shared));
+                let Some(done) = found.flatten() else { break };
+                work = budget.min(work + done);
+            }
+        });
+        marking.grey.add_work(work);
+        work + usize::from(!complete)
+    }
+
+    /// Turns some other work into edges, and returns what that cost, or `None` if there is none.
+    fn find_edges(&mut self, marking: Marking<'_>, take_shared: bool) -> Option<usize> {
+        if let Some(object) = self.shaded.pop() {
+            // SAFETY: rule 10. It was shaded in this cycle, and has pointers.
+            unsafe { Span::of(object).scan?(object, &mut self.tracer) };
+            return Some(1);
+        }
+        if let Some(object) = self.tracer.long_slices.pop() {
+            // SAFETY: only a live slice's scan reports it as long.
+            return Some(unsafe { self.scan_piece(marking, object, 0..slice_len(object)) });
+        }
+        let work = take_shared.then(|| marking.grey.pop())??;
+        self.touched = true;
+        match work {
+            Work::Edges(edges) if edges.len() > PACKET => self.tracer.edges = edges,
+            Work::Edges(edges) => self.tracer.edges.extend(edges),
+            Work::Objects(objects) => self.shaded = objects,
+            // SAFETY: it is the rest of such a slice.
+            Work::Piece(object, items) => {
+                return Some(unsafe { self.scan_piece(marking, object, items) });
+            }
+            Work::Roots(chunks) => {
+                let now = marking.split(chunks, ROOT_CHUNKS, Work::Roots);
+                return Some(marking.roots.scan(now, &mut self.tracer) / 4);
+            }
+        }
+        Some(0)
+    }
+
+    /// # Safety
+    ///
+    /// `object` is a slice that was marked in this cycle, and has these items.
+    unsafe fn scan_piece(
+        &mut self,
+        marking: Marking<'_>,
+        object: Address,
+        items: Range<usize>,
+    ) -> usize {
+        // SAFETY: the caller's promise.
+        let slice = unsafe { Span::of(object) }.info.slice.as_ref();
+        let slice = slice.expect("only slices have pieces");
+        let most =
+            (PIECE_BYTES.checked_div(slice.item_size)).map_or(usize::MAX, |items| items.max(1));
+        let now = marking.split(items, most, |rest| Work::Piece(object, rest));
+        let work = now.len().min(PIECE_BYTES) / 8 + 1;
+        // SAFETY: as above.
+        unsafe { (slice.scan_piece)(object, now, &mut self.tracer) };
+        work
+    }
+
+    /// Gives up some edges if other markers have none, and says whether there is work for them.
+    pub fn donate(&mut self, grey: &Grey) -> bool {
+        if !grey.is_empty() {
+            return true;
+        }
+        // The oldest edges lead to the most work, but moving the rest down must stay cheap.
+        let edges = &mut self.tracer.edges;
+        grey.push(Work::Edges(match edges.len() {
+            0 | 1 => return false,
+            len @ 2..=PACKET => edges.drain(..len / 2).collect(),
+            len => edges.split_off(len - PACKET / 2),
+        }));
+        true
+    }
+
+    /// Rule 4: gives up all that it holds, and then spoils the round if it held anything.
+    pub fn hand_over(&mut self, grey: &Grey, rounds: &Rounds) {
+        if !take(&mut self.touched) {
+            return;
+        }
+        grey.add_finds(take(&mut self.bytes), &mut self.tracer);
+        let edges = &mut self.tracer.edges;
+        match edges.len() {
+            0 => {}
+            1..=PACKET => grey.push(Work::Edges(edges.split_off(0))),
+            _ => grey.push(Work::Edges(take(edges))),
+        }
+        self.shaded.append(&mut self.tracer.long_slices);
+        if !self.shaded.is_empty() {
+            grey.push(Work::Objects(take(&mut self.shaded)));
+        }
+        rounds.spoil();
+    }
+}
+
+fn ignore(_: Address, _: &mut Tracer) {}

@@ -1,0 +1,12 @@
+//! Finding what is alive: markers, the grey objects that they share, mutexes and ephemerons.
+
+mod ephemerons;
+mod follow;
+mod grey;
+mod marker;
+mod stamps;
+
+pub(crate) use ephemerons::Ephemerons;
+pub(crate) use grey::Grey;
+pub(crate) use marker::{Marker, Marking};
+pub(crate) use stamps::MutexHead;

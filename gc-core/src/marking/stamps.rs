@@ -1,0 +1,85 @@
+//! Rule 9: how the collector learns what was put in a mutex with no barrier.
+
+use super::Marker;
+use crate::memory::Epoch;
+use crate::protocol::{Round, Rounds};
+use crate::sync::{AcqRel, Acquire, AtomicU64, RawLock, Relaxed, Release};
+use crate::trace::{Address, Scan};
+
+const UNSTAMPED: u64 = Round::AFTER_ALL.to_bits();
+
+/// The start of a mutex's heap object.
+#[repr(C)]
+pub(crate) struct MutexHead {
+    pub lock: RawLock,
+    /// The thread whose scope holds the lock, or 0. Relaxed: a thread looks only for itself.
+    holder: std::sync::atomic::AtomicU32,
+    /// The oldest round that has written the contents since they were last traced.
+    stamp: AtomicU64,
+    /// Traces the contents, given this object's address and its lock.
+    scan_contents: Scan,
+}
+
+impl MutexHead {
+    pub fn new(scan_contents: Scan) -> Self {
+        Self {
+            lock: RawLock::new(),
+            holder: 0.into(),
+            stamp: AtomicU64::new(UNSTAMPED),
+            scan_contents,
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `object` is a mutex that lives while the result is in use.
+    #[inline]
+    pub unsafe fn at<'a>(object: Address) -> &'a Self {
+        // SAFETY: the caller's promise.
+        unsafe { &*object.pointer() }
+    }
+
+    #[inline]
+    pub fn set_holder(&self, thread: u32) {
+        self.holder.store(thread, Relaxed);
+    }
+
+    pub fn is_held_by(&self, thread: u32) -> bool {
+        self.holder.load(Relaxed) == thread
+    }
+
+    #[inline]
+    pub fn stamp(&self) -> Option<Round> {
+        // Pairs with `retrace`: whoever finds the stamp cleared finds the round spoiled.
+        Some(self.stamp.load(Acquire))
+            .filter(|&stamp| stamp != UNSTAMPED)
+            .map(Round::from_bits)
+    }
+
+    /// Keeps the older of the stamp and `date`, and says whether the mutex must be listed. With a
+    /// stamp of this very round it is listed already. Any other may be from a past cycle.
+    #[inline]
+    pub(super) fn set_stamp(&self, date: Round) -> bool {
+        let is_news = self.stamp() != Some(date) || date == Round::BEFORE_ALL;
+        if is_news {
+            // Pairs with `retrace`, whose clearing must not be undone by an older value.
+            self.stamp.fetch_min(date.to_bits(), AcqRel);
+        }
+        is_news
+    }
+
+    /// Shades the contents and clears the stamp.
+    ///
+    /// # Safety
+    ///
+    /// The caller holds the lock of the mutex at `object`, and has its barrier on.
+    pub unsafe fn retrace(object: Address, marker: &mut Marker, epoch: Epoch, rounds: &Rounds) {
+        // SAFETY: the caller's promise.
+        let head = unsafe { Self::at(object) };
+        // SAFETY: as above.
+        if unsafe { marker.shade_all(object, head.scan_contents, epoch) } {
+            rounds.spoil();
+        }
+        head.stamp.store(UNSTAMPED, Release);
+    }
+}

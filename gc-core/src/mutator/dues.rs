@@ -1,0 +1,54 @@
+//! Work that a thread has put off until its scope's edge. Owing any sends the edges down their slow
+//! paths, so none can be forgotten.
+
+use std::cell::Cell;
+
+#[derive(Clone, Copy)]
+pub(super) enum Due {
+    /// The scope should end soon, and then take a step of the cycle.
+    Yield = 1,
+    /// Before the next scope: a wait at the brake, a wait for destructors, or a whole cycle.
+    Brake = 2,
+    Backlog = 4,
+    Collect = 8,
+    /// The state was attached for one scope.
+    Detach = 16,
+}
+
+#[derive(Default)]
+pub(super) struct Dues {
+    any: Cell<bool>,
+    owed: Cell<u8>,
+}
+
+impl Dues {
+    #[inline(always)]
+    pub fn any(&self) -> bool {
+        self.any.get()
+    }
+
+    /// Has the scope's end look at its barrier, its locks and its pace.
+    #[inline(always)]
+    pub fn owe_exit(&self) {
+        self.any.set(true);
+    }
+
+    pub fn owe(&self, due: Due) {
+        self.owed.set(self.owed.get() | due as u8);
+        self.owe_exit();
+    }
+
+    #[inline]
+    pub fn has(&self, due: Due) -> bool {
+        self.owed.get() & due as u8 != 0
+    }
+
+    pub fn take(&self, due: Due) -> bool {
+        self.owed.replace(self.owed.get() & !(due as u8)) & due as u8 != 0
+    }
+
+    /// Called with no scope open, when the barrier, the locks and the pace have nothing left.
+    pub fn settle(&self) {
+        self.any.set(self.owed.get() != 0);
+    }
+}

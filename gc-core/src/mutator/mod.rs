@@ -1,0 +1,164 @@
+//! One thread's own state in one heap, and all that a mutator does for the collector.
+
+mod attach;
+mod barrier;
+mod brake;
+mod dues;
+mod locks;
+mod pace;
+mod refill;
+mod scope;
+mod weak;
+mod work;
+
+use std::cell::Cell;
+use std::ptr::NonNull;
+
+pub(crate) use attach::{forget_last_used, is_inside_scope, make_worker};
+pub(crate) use scope::Scope;
+pub(crate) use weak::{add_cleanup, add_watch, revive};
+pub(crate) use work::{collect_for_room, finish_cycle, work};
+
+use crate::alloc::{Allocator, Colour};
+use crate::cycle::{Caller, Core, Step};
+use crate::protocol::{Phase, State};
+use crate::services::{Actor, Role};
+use crate::stats::ActivityKind;
+use crate::threads::Record;
+use barrier::Barrier;
+use dues::{Due, Dues};
+use locks::Locks;
+use pace::Pace;
+use scope::Edges;
+
+/// Other threads see only its record. Outside this folder it is lent only by an open [`Scope`].
+#[repr(C)]
+pub(crate) struct Local {
+    barrier: Barrier,
+    dues: Dues,
+    edges: Edges,
+    /// The state that this thread acts on.
+    view: Cell<State>,
+    heap: NonNull<Core>,
+    heap_id: u64,
+    pub locks: Locks,
+    pace: Pace,
+    role: Cell<Role>,
+    record: Record,
+}
+
+impl Local {
+    /// Inlined, like its callers: each copy made on the way would stay resident in a thread's stack.
+    #[inline(always)]
+    fn new(heap: &Core, number: u32) -> Self {
+        let colour = Colour {
+            finished: heap.rounds.load().finished(),
+            black: false,
+        };
+        Self {
+            barrier: Barrier::new(),
+            dues: Dues::default(),
+            edges: Edges::default(),
+            view: Cell::new(State::UNKNOWN),
+            heap: NonNull::from(heap),
+            heap_id: heap.id(),
+            locks: Locks::default(),
+            pace: Pace::default(),
+            role: Cell::new(Role::Mutator),
+            record: Record::new(number, colour, heap.settings.rewind),
+        }
+    }
+
+    #[inline(always)]
+    pub fn heap(&self) -> &Core {
+        // SAFETY: a thread uses its `Local` only while it borrows the heap.
+        unsafe { self.heap.as_ref() }
+    }
+
+    #[inline(always)]
+    pub fn heap_id(&self) -> u64 {
+        self.heap_id
+    }
+
+    #[inline(always)]
+    pub fn view(&self) -> State {
+        self.view.get()
+    }
+
+    /// Lends the allocator. Being `Send`, the closure cannot reach this `Local` to ask again.
+    #[inline(always)]
+    pub fn with_allocator<R>(&self, access: impl FnOnce(&mut Allocator) -> R + Send) -> R {
+        // SAFETY: the thread is in a scope, so the driver keeps off, and loans do not nest.
+        access(unsafe { &mut *self.record.allocator() })
+    }
+
+    /// Takes on the barrier and colour of a state that the thread's presence is in. It fails if the
+    /// registry has dropped the thread.
+    fn adopt(&self, state: State) -> bool {
+        let heap = self.heap();
+        heap.cycle.await_second_mark(state);
+        let choose = |allocator: &Allocator| {
+            if state.phase() == Phase::Off {
+                self.barrier.forget_publications(allocator);
+            }
+            let black = match state.phase() {
+                Phase::Off | Phase::Prepare => false,
+                // A thread that publishes nothing stays white: its objects die unmarked, and can
+                // still be rewound.
+                Phase::Mark => self.barrier.has_published(allocator) || !heap.settings.rewind,
+                Phase::Close => true,
+            };
+            Colour {
+                finished: state.finished(),
+                black,
+            }
+        };
+        // SAFETY: the caller has claimed the round, and no loan of the allocator reaches here.
+        let Some(colour) = (unsafe { self.record.adopt(state.round(), &heap.space, choose) })
+        else {
+            return false;
+        };
+        self.view.set(state.without(State::GATE));
+        self.barrier
+            .switch(state.phase() != Phase::Off, colour.black);
+        self.pace.end_stride();
+        true
+    }
+
+    /// Rule 11. Returns the heap's state.
+    fn take_up_round(&self) -> State {
+        let state = self.heap().rounds.load();
+        if state.round() != self.view().round() && state.phase() != Phase::Close {
+            self.shade_deferred();
+            self.hand_over();
+            self.record.presence().take_up(state);
+            self.adopt(state);
+            self.dues.owe_exit();
+        }
+        state
+    }
+
+    /// Whether leaving this scope would let the collector get on.
+    #[inline]
+    pub fn should_yield(&self) -> bool {
+        (self.view().is_behind(self.heap().rounds.glance()) || self.dues.has(Due::Yield))
+            && !self.edges.is_nested()
+    }
+
+    fn actor(&self) -> Actor {
+        Actor(self.record.label().number(), self.role.get())
+    }
+
+    fn timed(&self, kind: ActivityKind, work: impl FnOnce() -> bool) -> bool {
+        self.heap().ledger.timed(self.actor(), kind, work)
+    }
+
+    /// Takes a step of the cycle, and says whether it did.
+    fn drive(&self, caller: Caller) -> bool {
+        let step = self.heap().drive(self.actor(), caller);
+        if step == Step::FromOutside {
+            self.dues.owe(Due::Yield);
+        }
+        step == Step::Taken
+    }
+}

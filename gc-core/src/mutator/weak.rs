@@ -1,0 +1,75 @@
+//! Making and upgrading weak pointers (rule 7).
+
+use super::Local;
+use crate::memory::Span;
+use crate::protocol::{Phase, State};
+use crate::roots::{Cleanup, Watch};
+use crate::trace::Address;
+
+/// Lists a new weak pointer's watch.
+///
+/// # Safety
+///
+/// `watch` starts a live object, and its target has been published.
+pub(crate) unsafe fn add_watch(local: &Local, watch: Address) {
+    // SAFETY: the caller's promise.
+    let owes_sweep = unsafe {
+        local.publish(watch);
+        local.heap().weaks.add_watch(watch, local.view().finished())
+    };
+    local.sweep(owes_sweep.into());
+}
+
+/// # Safety
+///
+/// `target` is in a live object.
+pub(crate) unsafe fn add_cleanup(local: &Local, target: Address, cleanup: Cleanup) {
+    // SAFETY: the caller's promise.
+    let owes_sweep = unsafe {
+        local.publish(target);
+        (local.heap().weaks).add_cleanup(target, cleanup, local.view().finished())
+    };
+    local.sweep(owes_sweep.into());
+}
+
+/// Whether this scope may use the watch's target.
+#[inline]
+pub(crate) fn revive(local: &Local, watch: &Watch) -> bool {
+    watch.survives(local.view().epoch())
+        || watch.target().is_some() && revive_unvouched(local, watch)
+}
+
+#[cold]
+fn revive_unvouched(local: &Local, watch: &Watch) -> bool {
+    let (heap, view) = (local.heap(), local.view());
+    let epoch = view.epoch();
+    heap.weaks.hold(|| {
+        let Some(target) = watch.target() else {
+            return false;
+        };
+        // SAFETY: rule 7. The watch is not cleared, and cannot be while we hold the table.
+        let is_marked = || unsafe { Span::is_marked_at(target, epoch) };
+        if watch.survives(epoch) {
+            return true;
+        }
+        if !is_marked() {
+            let running = if view.phase() == Phase::Off {
+                Err(view)
+            } else {
+                heap.rounds.flag_if_running(State::SPOILED)
+            };
+            match running {
+                Ok(_) => {
+                    heap.grey.note_revival();
+                    // SAFETY: rule 5. The cycle cannot end now without waiting for this scope.
+                    unsafe { local.shade(target) };
+                }
+                // Having seen the end, we see every mark.
+                Err(ended) if ended.has(State::INCOMPLETE) || is_marked() => {}
+                Err(_) => return false,
+            }
+        }
+        watch.vouch(epoch);
+        true
+    })
+}

@@ -1,0 +1,91 @@
+//! Collecting on purpose: the unit of work that workers, waits, `collect` and `step` repeat.
+
+use super::attach::with_local;
+use super::{Local, Scope};
+use crate::cycle::{Caller, Core};
+use crate::pacing::Patience;
+use crate::pacing::constants::{FOR_BACKLOG, FOR_ROOM, SLICE_WORK};
+use crate::process::fork;
+use crate::protocol::Phase;
+use crate::services::{Look, Role, wait};
+use crate::stats::ActivityKind;
+
+/// Marks in slices of `slice`, or sweeps, while `go_on`, or else drives. Says whether it got
+/// anywhere. `go_on` is told whether there is marking to spare. The thread has no scope open.
+pub(crate) fn work(heap: &Core, slice: usize, mut go_on: impl FnMut(bool) -> bool) -> bool {
+    let _errand = heap.errand();
+    let mut go_on = |has_spare| go_on(has_spare) && !fork::is_waiting();
+    let worked = match heap.rounds.glance().phase() {
+        Phase::Off if heap.cycle.is_sweeping() => Scope::open_for_work(heap)
+            .local()
+            .sweep_while(|| go_on(false)),
+        Phase::Mark | Phase::Close if !heap.grey.is_empty() => {
+            mark(Scope::open_for_work(heap).local(), slice, go_on)
+        }
+        _ => false,
+    };
+    worked || with_local(heap, |local| local.drive(Caller::Outside))
+}
+
+fn mark(local: &Local, slice: usize, mut go_on: impl FnMut(bool) -> bool) -> bool {
+    let (heap, Some(marking)) = (local.heap(), local.marking()) else {
+        return false;
+    };
+    let mark = || {
+        let mut total = 0;
+        loop {
+            let done = local.with_marker(|marker| marker.mark(marking, slice));
+            total += done;
+            if local.role.get() != Role::Mutator {
+                heap.grey.add_background_work(done);
+            }
+            let is_awaited = local.view().is_behind(heap.rounds.glance());
+            if done < slice
+                || is_awaited
+                || !go_on(local.with_marker(|marker| marker.donate(&heap.grey)))
+            {
+                break;
+            }
+        }
+        local.hand_over();
+        total > 0
+    };
+    local.timed(ActivityKind::Mark, || heap.grey.as_marker(mark))
+}
+
+/// Works until this cycle has been swept, and says whether it was.
+pub(crate) fn finish_cycle(heap: &Core, number: u64, patience: Patience) -> bool {
+    let mut looks = 0..;
+    let look = || {
+        if heap.cycle.is_swept(number) || heap.cycle.is_wrecked() {
+            Look::Done
+        } else if work(heap, SLICE_WORK, |_| true) {
+            Look::Helped(patience)
+        } else {
+            // A marker is a sign of life even while it has no core.
+            let marker = looks.next().filter(|_| heap.grey.markers() > 0);
+            Look::Blocked(
+                patience,
+                heap.rounds.glance().round().to_bits() ^ marker.unwrap_or(0) << 32,
+            )
+        }
+    };
+    let nap = |time| {
+        let _errand = heap.errand();
+        heap.cycle.nap(time);
+    };
+    wait(heap.clock(), nap, look).is_ok() && !heap.cycle.is_wrecked()
+}
+
+/// As `collect`, with bounded waits, for a caller that may hold any lock. It runs no job.
+pub(crate) fn collect_for_room(heap: &Core) {
+    let wait_for_jobs = || {
+        let submitted = heap.jobs.submitted();
+        (heap.jobs).wait(heap.clock(), FOR_BACKLOG, || heap.jobs.have_run(submitted));
+    };
+    if finish_cycle(heap, heap.cycle.started(), FOR_ROOM) {
+        wait_for_jobs();
+        finish_cycle(heap, heap.request_cycle(false), FOR_ROOM);
+    }
+    wait_for_jobs();
+}

@@ -1,0 +1,194 @@
+//! Sets each cycle's goal and trigger, from the settings and from what the last ones measured.
+
+use super::Plan;
+use super::constants::*;
+use crate::config::{Gogc, Settings};
+
+/// What a finished cycle measured. Sizes are in bytes, and work is in pointers followed.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Outcome {
+    /// What the marker reached.
+    pub live: u64,
+    /// What was allocated black, and so survives whether it is live or not.
+    pub black: u64,
+    pub roots: u64,
+    /// What one scope on each core allocates, if scopes are habitually large.
+    pub scopes: u64,
+    pub work: u64,
+    /// The part of `work` that no mutator paid for.
+    pub background_work: u64,
+    /// Growth of the heap while there was marking to do, and from then until the cycle ended.
+    pub growth_marking: u64,
+    pub growth_closing: u64,
+    /// Growth since the previous cycle ended.
+    pub growth_total: u64,
+    /// The share of the time since then that went to collecting, from 0 to 1.
+    pub load: f64,
+    /// Memory in spans for each byte of heap: mark bytes and fragmentation. At least 1.
+    pub footprint: f64,
+}
+
+pub(crate) struct Pacer {
+    gogc: Gogc,
+    memory_limit: Option<u64>,
+    hard_limit: Option<u64>,
+    min_heap: u64,
+    last: Outcome,
+    /// The bytes of `last.live` that are dead entries of weak tables, by estimate.
+    doomed: u64,
+    /// Growth that the background alone would have needed to finish each recent cycle.
+    runways: [u64; RUNWAY_MEMORY],
+    closings: [u64; RUNWAY_MEMORY],
+}
+
+impl Pacer {
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            gogc: settings.gogc,
+            memory_limit: settings.memory_limit,
+            hard_limit: settings.hard_limit,
+            min_heap: settings.min_heap,
+            last: Outcome {
+                footprint: 1.125,
+                ..Outcome::default()
+            },
+            doomed: 0,
+            runways: [u64::MAX, 0, 0, 0],
+            closings: [0; RUNWAY_MEMORY],
+        }
+    }
+
+    pub fn learn(&mut self, outcome: Outcome) {
+        let unassisted = outcome.growth_marking as f64 * outcome.work as f64
+            / outcome.background_work.max(1) as f64;
+        self.runways.rotate_right(1);
+        self.runways[0] = (unassisted * 1.1) as u64;
+        self.closings.rotate_right(1);
+        self.closings[0] = outcome.growth_closing;
+        self.last = outcome;
+        self.doomed = 0;
+    }
+
+    /// Takes this many dead weak pointers out of the goal's base. Their entries were still marked,
+    /// and if that earned room for more of them the heap would grow for ever.
+    pub fn discount(&mut self, dead: u64) {
+        self.doomed = dead.saturating_mul(DEAD_ENTRY_BYTES);
+    }
+
+    pub fn gogc(&self) -> Gogc {
+        self.gogc
+    }
+
+    pub fn set_gogc(&mut self, gogc: Gogc) -> Gogc {
+        std::mem::replace(&mut self.gogc, gogc)
+    }
+
+    pub fn memory_limit(&self) -> Option<u64> {
+        self.memory_limit
+    }
+
+    pub fn set_memory_limit(&mut self, bytes: Option<u64>) -> Option<u64> {
+        std::mem::replace(&mut self.memory_limit, bytes)
+    }
+
+    pub fn lower_limit(&self) -> Option<u64> {
+        self.memory_limit.into_iter().chain(self.hard_limit).min()
+    }
+
+    pub fn footprint(&self) -> f64 {
+        self.last.footprint
+    }
+
+    pub fn plan(&self) -> Plan {
+        let floor = self.last.live + self.last.black;
+        let Some(goal) = self.goal(floor) else {
+            return Plan::NEVER;
+        };
+        let headroom = goal - floor;
+        let longest = |recent: [u64; RUNWAY_MEMORY]| recent.into_iter().max().unwrap_or(0);
+        let closing = longest(self.closings).min(headroom / 2);
+        // What closing allocates is black too, so it counts against the runway, for up to half.
+        let most = headroom / 64 * RUNWAY[1];
+        let runway =
+            longest(self.runways).clamp(headroom / 64 * RUNWAY[0], most - closing.min(most / 2));
+        let deadline = goal - closing;
+        let trigger = deadline
+            .saturating_sub(runway)
+            .min(goal - self.last.scopes.min(headroom / 2))
+            .max(floor + (deadline - floor) / 8);
+        Plan {
+            trigger,
+            deadline,
+            goal,
+            spare: self
+                .goal_by_limits(floor)
+                .map_or(u64::MAX, |most| most.saturating_sub(goal)),
+            expected_work: self.last.work,
+        }
+    }
+
+    /// `floor` is what the heap holds as the cycle ends.
+    fn goal(&self, floor: u64) -> Option<u64> {
+        let by_gogc = match self.gogc {
+            Gogc::Off => None,
+            // No cycle can free what an open scope holds, so a lower goal could not be kept.
+            Gogc::Percent(percent) => Some(
+                self.goal_at(percent, floor)
+                    .max(floor + 2 * self.last.scopes),
+            ),
+        };
+        let goal = by_gogc
+            .into_iter()
+            .chain(self.goal_by_limits(floor))
+            .min()?;
+        Some(goal.max(floor + LEAST_HEADROOM.max(self.last.live / 32)))
+    }
+
+    fn goal_by_limits(&self, floor: u64) -> Option<u64> {
+        let by_soft_limit = self.memory_limit.map(|limit| {
+            let within = self.heap_within(limit);
+            if within >= self.goal_at(ALWAYS_KEPT, floor) {
+                return within;
+            }
+            // The default goal is affordable by definition, and bounds what a noisy load can cost.
+            let affordable = (floor + self.affordable_headroom()).min(self.goal_at(100, floor));
+            within.max(affordable)
+        });
+        let by_hard_limit = self
+            .hard_limit
+            .map(|limit| self.heap_within(limit - limit / 16));
+        by_soft_limit.into_iter().chain(by_hard_limit).min()
+    }
+
+    fn goal_at(&self, percent: u32, floor: u64) -> u64 {
+        let share =
+            |bytes: u64| (u128::from(bytes) * u128::from(percent) / 100).min(1 << 60) as u64;
+        // Black objects count as live, as in Go, but only so far: they may be garbage already, more
+        // headroom makes more of them, and it buys little for a heap with few pointers.
+        let Outcome {
+            live,
+            black,
+            roots,
+            work,
+            ..
+        } = self.last;
+        // Dead entries earn just enough room for the insertions that will purge them.
+        let doomed = self.doomed.min(live);
+        let (live, floor) = (live - doomed, floor + share(doomed).min(doomed / 4));
+        (floor + share(live + black.min(live / 8).min(work * 4) + roots)).max(share(self.min_heap))
+    }
+
+    /// The heap that fits in this much memory, less a margin.
+    fn heap_within(&self, limit: u64) -> u64 {
+        let limit = limit.min(1 << 60);
+        let margin = (limit / 100 * 3).max(1 << 20).min(limit / 4);
+        ((limit - margin).saturating_sub(self.last.roots) as f64 / self.last.footprint) as u64
+    }
+
+    /// The headroom at which collecting would take half of the time. A soft limit never leaves less,
+    /// so one that is too low is exceeded rather than thrashed on.
+    fn affordable_headroom(&self) -> u64 {
+        let load = self.last.load.clamp(0.0, 0.8);
+        (self.last.growth_total as f64 * load / (1.0 - load)) as u64
+    }
+}

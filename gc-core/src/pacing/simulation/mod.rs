@@ -1,0 +1,4 @@
+//! The policy against models of programs: over whole cycles, and thread by thread.
+
+mod cycles;
+mod threads;

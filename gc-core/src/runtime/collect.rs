@@ -1,0 +1,92 @@
+//! The work that users ask for. Unless it says otherwise, the thread has no scope open.
+
+use std::time::Duration;
+
+use crate::config::Gogc;
+use crate::cycle::{Core, WRECKED};
+use crate::mutator::{collect_for_room, finish_cycle, is_inside_scope, work};
+use crate::pacing::constants::{FOR_DESTRUCTORS, SLICE_WORK};
+use crate::pacing::{Pacer, Patience};
+
+pub(crate) fn collect(heap: &Core) {
+    let finish = |number| assert!(finish_cycle(heap, number, Patience::ENDLESS), "{WRECKED}");
+    // A span misses every sweep while it waits for its destructors, so those of earlier cycles must
+    // be back first. A cycle that starts later finds all that is dead now.
+    finish(heap.cycle.started());
+    let is_stuck = !flush_jobs(heap);
+    finish(heap.request_cycle(true));
+    if !is_stuck {
+        flush_jobs(heap);
+    }
+}
+
+/// Returns once the jobs submitted so far have run, or with `false` if one of them seems stuck.
+pub(crate) fn flush_jobs(heap: &Core) -> bool {
+    heap.export_kept();
+    let submitted = heap.jobs.submitted();
+    let done = || heap.jobs.have_run(submitted);
+    while !done() && run_job_if_threadless(heap) {}
+    heap.jobs.wait(heap.clock(), FOR_DESTRUCTORS, done) || !heap.jobs.has_thread()
+}
+
+fn run_job_if_threadless(heap: &Core) -> bool {
+    heap.jobs.submitted() > 0 && !heap.jobs.has_thread() && heap.run_job()
+}
+
+/// Does one piece of whatever is due, following at most about `pointers` pointers.
+pub(crate) fn step(heap: &Core, pointers: usize) -> bool {
+    request_if_idle(heap);
+    heap.export_kept();
+    run_job_if_threadless(heap) || work(heap, pointers.max(1), |_| false) || scavenge(heap)
+}
+
+/// Steps until the time is up or nothing can be done.
+pub(crate) fn step_for(heap: &Core, budget: Duration) {
+    let start = heap.clock().now();
+    while step(heap, SLICE_WORK) && heap.clock().since(start) < budget {}
+}
+
+/// Whether a cycle, a sweep or a destructor is unfinished or due.
+pub(crate) fn has_work(heap: &Core) -> bool {
+    heap.is_collecting() && !heap.cycle.is_wrecked() || !heap.jobs.have_run(heap.jobs.submitted())
+}
+
+pub(super) fn scavenge(heap: &Core) -> bool {
+    let _errand = heap.errand();
+    (heap.scavenger).release_some(
+        &heap.space,
+        heap.targets.expected_peak(),
+        heap.clock().now(),
+    )
+}
+
+/// Requests a cycle if there has been none for the idle period. Returns how long until it would.
+pub(super) fn request_if_idle(heap: &Core) -> Option<Duration> {
+    let _errand = heap.errand();
+    if heap.targets.read(Pacer::gogc) == Gogc::Off || heap.is_collecting() {
+        return None;
+    }
+    let left = (heap.settings.idle_period).saturating_sub(heap.ledger.since_last_cycle());
+    if left.is_zero() {
+        heap.request_cycle(false);
+    }
+    Some(left)
+}
+
+/// Runs `inspect` while no cycle can start or end, and no weak pointer is due to be cleared. The
+/// thread may be in a scope.
+pub(crate) fn hold_cycle<R>(heap: &Core, inspect: impl FnOnce() -> R) -> R {
+    let _errand = heap.errand();
+    // Otherwise one inspection after another would keep the collector from ever catching up.
+    if heap.space.usage.heap() > heap.targets.plan().goal && !is_inside_scope(heap) {
+        collect_for_room(heap);
+    }
+    let _held = heap.cycle.hold();
+    if let Some(sweep) = heap.rounds.load().sweep() {
+        while !heap.weaks.is_cleared(sweep.epoch) {
+            // SAFETY: we hold the driver's lock.
+            unsafe { heap.sweep_some(sweep) };
+        }
+    }
+    inspect()
+}

@@ -1,0 +1,222 @@
+//! Users' code that the collector runs: destructors, cleanups and reports (rule 12).
+//!
+//! It all runs on one thread that no cycle waits for, or, in a heap with no threads, in `step` and
+//! `collect`. Every wait for it ends if it stops making progress, since it may be waiting for us.
+
+use std::cell::Cell;
+use std::sync::Weak;
+use std::thread::Builder;
+use std::time::Duration;
+
+use super::{Crew, Look, wait};
+use crate::alloc::{Condemned, Space};
+use crate::pacing::constants::FOR_STUCK_DESTRUCTOR;
+use crate::pacing::{GaveUp, Patience};
+use crate::process::fork::Pass;
+use crate::process::{contain_panic, main_stack_size, this_thread};
+use crate::roots::Cleanup;
+use crate::stats::CycleRecord;
+use crate::sync::{Acquire, AtomicU64, Clock, Gauge, Queue, Release, Signal};
+
+/// What a queued cleanup counts for in the backlog, in bytes.
+const CLEANUP_WEIGHT: u64 = 64;
+
+std::thread_local! {
+    static RUNS_JOBS: Cell<bool> = const { Cell::new(false) };
+}
+
+pub(crate) enum Job {
+    Destroy(Condemned),
+    Cleanup(Cleanup),
+    Report(Box<CycleRecord>),
+}
+
+impl Job {
+    fn weight(&self) -> u64 {
+        match self {
+            Self::Destroy(condemned) => condemned.bytes(),
+            Self::Cleanup(_) => CLEANUP_WEIGHT,
+            Self::Report(_) => 0,
+        }
+    }
+}
+
+pub(crate) struct Jobs<H> {
+    queue: Queue<Job>,
+    submitted: Gauge,
+    completed: AtomicU64,
+    /// Bytes that wait for their destructors.
+    backlog: Gauge,
+    /// Bytes charged since the backlog was last empty. Dead objects are not traced, so this stands
+    /// in for what they own outside the heap.
+    charged: Gauge,
+    /// Changes with each destructor. Its value is kept when a wait gives up on one.
+    progress: Gauge,
+    stuck_at: Gauge,
+    job_done: Signal,
+    crew: Crew<H>,
+    /// The crew's thread, and one more than the weight of the job that is running.
+    thread: Gauge,
+    running: Gauge,
+}
+
+impl<H: Send + Sync + 'static> Jobs<H> {
+    pub fn new(heap: Weak<H>, has_thread: bool, body: fn(&H, usize)) -> Self {
+        // With room to spare, so that it can drop whatever the main thread can.
+        let builder =
+            |_| (Builder::new().name("gc-finalizer".into())).stack_size(main_stack_size() / 8 * 9);
+        let (queue, submitted, backlog, charged, progress, stuck_at, job_done, thread, running) =
+            Default::default();
+        let (completed, crew) = (
+            AtomicU64::new(0),
+            Crew::new(heap, has_thread.into(), builder, body),
+        );
+        Self {
+            queue,
+            submitted,
+            completed,
+            backlog,
+            charged,
+            progress,
+            stuck_at,
+            job_done,
+            crew,
+            thread,
+            running,
+        }
+    }
+
+    pub fn submit(&self, job: Job) {
+        if self.backlog.get() == 0 {
+            self.charged.set(0);
+        }
+        self.backlog.add(job.weight());
+        self.submitted.add(1);
+        self.queue.push(job);
+        self.crew.rouse(0);
+    }
+
+    pub fn note_charge(&self, bytes: u64) {
+        self.charged.add_bytes(bytes);
+    }
+
+    /// About how many bytes the waiting jobs will free.
+    pub fn backlog(&self) -> u64 {
+        Some(self.backlog.get())
+            .filter(|&bytes| bytes > 0)
+            .map_or(0, |bytes| bytes + self.charged.get())
+    }
+
+    pub fn submitted(&self) -> u64 {
+        self.submitted.get()
+    }
+
+    /// Whether this many have run.
+    pub fn have_run(&self, count: u64) -> bool {
+        // Pairs with `run_next`, so that we see what they did.
+        self.completed.load(Acquire) >= count
+    }
+
+    pub fn has_thread(&self) -> bool {
+        self.crew.is_running()
+    }
+
+    /// Runs a job, and says whether there was one.
+    pub fn run_next(&self, space: &Space, report: impl FnOnce(&CycleRecord)) -> bool {
+        let (_job, errand) = (Pass::for_job(), Pass::for_errand());
+        let Some(job) = self.queue.pop() else {
+            return false;
+        };
+        let weight = job.weight();
+        self.running.set(weight + 1);
+        drop(errand);
+        let progressed = || self.progress.set(self.progress.get() + 1);
+        let mut emptied = None;
+        match job {
+            Job::Destroy(condemned) => emptied.insert(condemned).run(progressed),
+            Job::Cleanup(cleanup) => _ = contain_panic(cleanup),
+            Job::Report(record) => _ = contain_panic(|| report(&record)),
+        }
+        let _errand = Pass::for_errand();
+        emptied.into_iter().for_each(|span| space.acquit(span));
+        progressed();
+        self.running.set(0);
+        self.complete(weight);
+        true
+    }
+
+    fn complete(&self, weight: u64) {
+        self.backlog.sub(weight);
+        self.completed.fetch_add(1, Release);
+        self.job_done.notify();
+    }
+
+    /// The body of the crew's thread.
+    pub fn serve(&self, mut run_next: impl FnMut() -> bool) {
+        RUNS_JOBS.set(true);
+        self.thread.set(this_thread());
+        // A user's code may take the wake-up, so the flag is read again after each job.
+        while !self.crew.is_stopping() {
+            if !run_next() {
+                std::thread::park();
+            }
+        }
+    }
+
+    /// Waits for the thread until `done`, and says whether that came true.
+    pub fn wait(&self, clock: &Clock, patience: Patience, done: impl Fn() -> bool) -> bool {
+        if done() || !self.has_thread() || self.thread.get() == this_thread() {
+            return done();
+        }
+        // `collect` counts on the destructors, so it always tries again.
+        let is_stuck = self.stuck_at.get() == self.progress.get() + 1 && patience.is_bounded();
+        let patience = if is_stuck {
+            FOR_STUCK_DESTRUCTOR
+        } else {
+            patience
+        };
+        let nap = |time: Duration| {
+            let _errand = Pass::for_errand();
+            self.job_done.wait(time);
+        };
+        let look = || {
+            if done() {
+                Look::Done
+            } else {
+                Look::Blocked(patience, self.progress.get())
+            }
+        };
+        let waited = wait(clock, nap, look);
+        if waited == Err(GaveUp::Lull) {
+            self.stuck_at.set(self.progress.get() + 1);
+        }
+        waited.is_ok()
+    }
+
+    /// Waits for the thread to exit, unless this is such a thread: two could wait for each other.
+    pub fn stop(&self) {
+        self.crew.stop(!RUNS_JOBS.get());
+    }
+
+    /// # Safety
+    ///
+    /// A fork has left only the `survivor`, and the caller has a count of the heap.
+    pub unsafe fn follow_fork(&self, survivor: u64) {
+        if self.thread.get() != survivor {
+            // SAFETY: the caller's promise.
+            unsafe { self.crew.forget() };
+            // The fork gave up waiting for this job, so the rest of it is lost.
+            self.running
+                .take()
+                .checked_sub(1)
+                .inspect(|&weight| self.complete(weight));
+        }
+    }
+
+    /// Starts the thread if jobs wait for it.
+    pub fn resume(&self) {
+        if !self.have_run(self.submitted()) {
+            self.crew.rouse(0);
+        }
+    }
+}

@@ -236,8 +236,8 @@ impl Marker {
             Work::Edges(edges) if edges.len() > PACKET => self.tracer.edges = edges,
             Work::Edges(edges) => self.tracer.edges.extend(edges),
             Work::Objects(objects) => self.shaded = objects,
-            // SAFETY: it is the rest of such a slice.
             Work::Piece(object, items) => {
+                // SAFETY: it is the rest of such a slice.
                 return Some(unsafe { self.scan_piece(marking, object, items) });
             }
             Work::Roots(chunks) => {

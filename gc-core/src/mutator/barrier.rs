@@ -170,11 +170,8 @@ impl Local {
     unsafe fn shade_each(&self, edges: &[Address]) {
         let epoch = self.view().epoch();
         // SAFETY: as in the one caller.
-        self.with_marker(|marker| {
-            edges
-                .iter()
-                .for_each(|&edge| _ = unsafe { marker.shade(edge, epoch) })
-        });
+        let shade = |marker: &mut Marker, edge| _ = unsafe { marker.shade(edge, epoch) };
+        self.with_marker(|marker| edges.iter().for_each(|&edge| shade(marker, edge)));
         self.after_shading();
     }
 

@@ -7,5 +7,5 @@ mod threads;
 mod warning;
 
 pub(crate) use panics::{catch_panic, contain_panic};
-pub(crate) use threads::{main_stack_size, spawn, this_thread};
+pub(crate) use threads::{dropping_stack, spawn, this_thread};
 pub(crate) use warning::warn;

@@ -6,10 +6,8 @@ use std::thread::{Builder, JoinHandle};
 
 use super::fork;
 
-/// What most systems give the main thread, and what is taken for one that has no limit.
+/// What most systems give the main thread.
 const USUAL_STACK: usize = 8 << 20;
-#[cfg(unix)]
-const LARGEST_STACK: usize = 1 << 30;
 
 /// A number that no other thread of this process has or had. It is not zero, and can be read while
 /// the thread exits.
@@ -23,22 +21,26 @@ pub(crate) fn this_thread() -> u64 {
     NUMBER.get()
 }
 
-/// How far the main thread's stack may grow, in bytes.
-pub(crate) fn main_stack_size() -> usize {
-    #[cfg(unix)]
-    {
+/// The stack for one more thread that must be able to drop whatever the main thread can, given
+/// how many such `others` there are. Together they take at most an eighth of the address space.
+#[cfg(unix)]
+pub(crate) fn dropping_stack(others: usize) -> Option<usize> {
+    let limit = |resource| {
         let mut limit = libc::rlimit {
             rlim_cur: 0,
             rlim_max: 0,
         };
         // SAFETY: it only fills in `limit`.
-        unsafe { libc::getrlimit(libc::RLIMIT_STACK, &mut limit) };
-        usize::try_from(limit.rlim_cur).map_or(LARGEST_STACK, |bytes| {
-            bytes.clamp(USUAL_STACK, LARGEST_STACK)
-        })
-    }
-    #[cfg(not(unix))]
-    USUAL_STACK
+        unsafe { libc::getrlimit(resource, &mut limit) };
+        usize::try_from(limit.rlim_cur).unwrap_or(usize::MAX)
+    };
+    let bytes = limit(libc::RLIMIT_STACK).clamp(USUAL_STACK, 128 * USUAL_STACK) / 8 * 9;
+    (others * bytes <= limit(libc::RLIMIT_AS) / 8).then_some(bytes)
+}
+
+#[cfg(not(unix))]
+pub(crate) fn dropping_stack(_others: usize) -> Option<usize> {
+    Some(USUAL_STACK)
 }
 
 /// Starts a thread that takes no signals, unless the system refuses.

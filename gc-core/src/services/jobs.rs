@@ -13,13 +13,23 @@ use crate::alloc::{Condemned, Space};
 use crate::pacing::constants::FOR_STUCK_DESTRUCTOR;
 use crate::pacing::{GaveUp, Patience};
 use crate::process::fork::Pass;
-use crate::process::{contain_panic, main_stack_size, this_thread};
+use crate::process::{contain_panic, dropping_stack, this_thread};
 use crate::roots::Cleanup;
 use crate::stats::CycleRecord;
 use crate::sync::{Acquire, AtomicU64, Clock, Gauge, Queue, Release, Signal};
 
 /// What a queued cleanup counts for in the backlog, in bytes.
 const CLEANUP_WEIGHT: u64 = 64;
+
+/// How many heaps have a thread for jobs.
+static THREADS: Gauge = Gauge::new();
+
+fn builder(_: usize) -> Builder {
+    let builder = Builder::new().name("gc-finalizer".into());
+    dropping_stack(THREADS.get() as usize)
+        .into_iter()
+        .fold(builder, Builder::stack_size)
+}
 
 std::thread_local! {
     static RUNS_JOBS: Cell<bool> = const { Cell::new(false) };
@@ -62,9 +72,6 @@ pub(crate) struct Jobs<H> {
 
 impl<H: Send + Sync + 'static> Jobs<H> {
     pub fn new(heap: Weak<H>, has_thread: bool, body: fn(&H, usize)) -> Self {
-        // With room to spare, so that it can drop whatever the main thread can.
-        let builder =
-            |_| (Builder::new().name("gc-finalizer".into())).stack_size(main_stack_size() / 8 * 9);
         let (queue, submitted, backlog, charged, progress, stuck_at, job_done, thread, running) =
             Default::default();
         let (completed, crew) = (
@@ -154,6 +161,7 @@ impl<H: Send + Sync + 'static> Jobs<H> {
     /// The body of the crew's thread.
     pub fn serve(&self, mut run_next: impl FnMut() -> bool) {
         RUNS_JOBS.set(true);
+        THREADS.add(1);
         self.thread.set(this_thread());
         // A user's code may take the wake-up, so the flag is read again after each job.
         while !self.crew.is_stopping() {
@@ -161,6 +169,7 @@ impl<H: Send + Sync + 'static> Jobs<H> {
                 std::thread::park();
             }
         }
+        THREADS.sub(1);
     }
 
     /// Waits for the thread until `done`, and says whether that came true.

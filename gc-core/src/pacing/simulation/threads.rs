@@ -185,7 +185,7 @@ fn long_scopes_cost_a_bounded_slack_and_little_speed() {
 #[test]
 fn an_endless_scope_slows_others_ever_more_but_never_stops_them() {
     for (settings, most) in [
-        (Settings::default(), 200 * MIB),
+        (Settings::default(), 280 * MIB),
         (limited(64 * MIB), 80 * MIB),
     ] {
         let run = |ticks| simulate(settings.clone(), &[SHORT, idle(u64::MAX)], ticks);

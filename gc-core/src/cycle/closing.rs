@@ -20,6 +20,7 @@ pub(super) enum Leftovers {
     TooMany,
 }
 
+#[derive(Default)]
 pub(super) struct Closing {
     /// The driver's own. It needs no scope, since no round can pass without it.
     marker: Marker,
@@ -28,31 +29,22 @@ pub(super) struct Closing {
     stamped: Option<BTreeSet<Address>>,
     ephemerons: Ephemerons,
     weak_spoils: u32,
-    /// Doubles while cycles keep running out of it, so that a busy cache still loses its dead.
-    weak_patience: u32,
+    /// Patience doubles while cycles keep running out of it, so that a busy cache still loses its dead.
+    doublings: u32,
     keeping_weak_from: Option<usize>,
 }
 
 impl Closing {
-    pub fn new() -> Self {
-        let (rounds, stamped, ephemerons, weak_spoils, keeping_weak_from) = Default::default();
-        Self {
-            marker: Marker::new(),
-            rounds,
-            stamped,
-            ephemerons,
-            weak_spoils,
-            weak_patience: WEAK_PATIENCE,
-            keeping_weak_from,
-        }
-    }
-
     pub fn for_next_cycle(&self) -> Self {
-        let mut next = Self::new();
-        if self.weak_spoils >= self.weak_patience {
-            next.weak_patience = self.weak_patience.saturating_mul(2);
+        let mut next = Self::default();
+        if self.weak_spoils >= self.weak_patience() {
+            next.doublings = (self.doublings + 1).min(16);
         }
         next
+    }
+
+    fn weak_patience(&self) -> u32 {
+        WEAK_PATIENCE << self.doublings
     }
 
     pub fn rounds(&self) -> u32 {
@@ -62,7 +54,7 @@ impl Closing {
     pub fn begin_round(&mut self, grey: &Grey) {
         if grey.take_revival() && self.rounds > 0 {
             self.weak_spoils += 1;
-            if self.weak_spoils == self.weak_patience {
+            if self.weak_spoils == self.weak_patience() {
                 self.keeping_weak_from = Some(0);
             }
         }

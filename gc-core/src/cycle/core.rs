@@ -61,8 +61,8 @@ impl Core {
             weaks: WeakTable::new(),
             threads: Registry::new(),
             grey: Grey::default(),
-            targets: Targets::new(&settings),
-            cycle: Status::new(),
+            targets: Targets::default(),
+            cycle: Status::default(),
             ledger: Ledger::new(settings.record_activity && observer.is_some()),
             jobs: Jobs::new(this.clone(), workers > 0, bodies[1]),
             reports: Reports::new(id, observer, settings.gctrace, workers > 0),
@@ -70,7 +70,7 @@ impl Core {
             scavenger: Scavenger::default(),
             settings,
         });
-        heap.tune(|_| ());
+        heap.tune(|pacer| *pacer = Pacer::new(&heap.settings));
         heap
     }
 

@@ -14,8 +14,9 @@ use crate::services::{Actor, HoldUps, Job};
 use crate::stats::ActivityKind;
 
 /// The steps that `cycle/mod.rs` lists.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Default)]
 pub(super) enum Stage {
+    #[default]
     Idle,
     Prepare,
     Mark,
@@ -40,6 +41,7 @@ pub(crate) enum Step {
     FromOutside,
 }
 
+#[derive(Default)]
 pub(super) struct Driver {
     stage: Stage,
     closing: Closing,
@@ -81,18 +83,6 @@ impl Core {
 }
 
 impl Driver {
-    pub fn new() -> Self {
-        let (books, full_stop, hold_ups, idle_round) = Default::default();
-        Self {
-            stage: Stage::Idle,
-            closing: Closing::new(),
-            books,
-            full_stop,
-            hold_ups,
-            idle_round,
-        }
-    }
-
     fn step(&mut self, heap: &Core, state: State, actor: Actor, caller: Caller) -> Step {
         let is_settled = || (heap.threads).roll_call(&heap.rounds, |round| round == state.round());
         let at_gate =

@@ -10,6 +10,7 @@ use crate::walk::SecondMark;
 pub(crate) const WRECKED: &str =
     "the collector panicked part way through a step, so this heap collects no more";
 
+#[derive(Default)]
 pub(crate) struct Status {
     driver: Baton<Driver>,
     /// Each is the latest cycle to have got that far. A forced one was requested by a user.
@@ -30,26 +31,6 @@ pub(crate) struct Status {
 }
 
 impl Status {
-    pub(super) fn new() -> Self {
-        let (requested, forced, ended, is_sweeping, is_wrecked, gate_forced, progress) =
-            Default::default();
-        let (started, swept) = (AtomicU64::new(0), AtomicU64::new(0));
-        let (driver, second_mark) = (Baton::new(Driver::new()), SecondMark::new());
-        Self {
-            driver,
-            requested,
-            forced,
-            started,
-            ended,
-            swept,
-            is_sweeping,
-            is_wrecked,
-            gate_forced,
-            progress,
-            second_mark,
-        }
-    }
-
     pub(super) fn driver(&self) -> &Baton<Driver> {
         &self.driver
     }

@@ -94,8 +94,8 @@ pub(crate) struct Marker {
     scratch: Tracer,
 }
 
-impl Marker {
-    pub fn new() -> Self {
+impl Default for Marker {
+    fn default() -> Self {
         Self {
             tracer: Tracer::new(),
             shaded: Vec::new(),
@@ -104,7 +104,9 @@ impl Marker {
             scratch: Tracer::new(),
         }
     }
+}
 
+impl Marker {
     /// Whether it must hand over before a round can be clean.
     #[inline]
     pub fn is_touched(&self) -> bool {

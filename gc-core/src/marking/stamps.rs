@@ -23,7 +23,7 @@ pub(crate) struct MutexHead {
 impl MutexHead {
     pub fn new(scan_contents: Scan) -> Self {
         Self {
-            lock: RawLock::new(),
+            lock: RawLock::default(),
             holder: 0.into(),
             stamp: AtomicU64::new(UNSTAMPED),
             scan_contents,

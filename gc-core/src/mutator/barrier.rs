@@ -34,7 +34,7 @@ pub(super) struct Barrier {
 impl Barrier {
     pub fn new() -> Self {
         let (publications_seen, is_on, is_black, has_published, is_shared) = Default::default();
-        let (deferred, marker) = (Tracer::new().into(), Marker::new().into());
+        let (deferred, marker) = (Tracer::new().into(), Marker::default().into());
         Self {
             deferred,
             marker,

@@ -28,6 +28,7 @@ pub(crate) struct Outcome {
     pub footprint: f64,
 }
 
+#[derive(Default)]
 pub(crate) struct Pacer {
     gogc: Gogc,
     memory_limit: Option<u64>,

@@ -53,6 +53,13 @@ impl Job {
 
 pub(crate) struct Jobs<H> {
     queue: Queue<Job>,
+    counts: Counts,
+    job_done: Signal,
+    crew: Crew<H>,
+}
+
+#[derive(Default)]
+struct Counts {
     submitted: Gauge,
     completed: AtomicU64,
     /// Bytes that wait for their destructors.
@@ -63,8 +70,6 @@ pub(crate) struct Jobs<H> {
     /// Changes with each destructor. Its value is kept when a wait gives up on one.
     progress: Gauge,
     stuck_at: Gauge,
-    job_done: Signal,
-    crew: Crew<H>,
     /// The crew's thread, and one more than the weight of the job that is running.
     thread: Gauge,
     running: Gauge,
@@ -72,56 +77,43 @@ pub(crate) struct Jobs<H> {
 
 impl<H: Send + Sync + 'static> Jobs<H> {
     pub fn new(heap: Weak<H>, has_thread: bool, body: fn(&H, usize)) -> Self {
-        let (queue, submitted, backlog, charged, progress, stuck_at, job_done, thread, running) =
-            Default::default();
-        let (completed, crew) = (
-            AtomicU64::new(0),
-            Crew::new(heap, has_thread.into(), builder, body),
-        );
         Self {
-            queue,
-            submitted,
-            completed,
-            backlog,
-            charged,
-            progress,
-            stuck_at,
-            job_done,
-            crew,
-            thread,
-            running,
+            queue: Queue::default(),
+            counts: Counts::default(),
+            job_done: Signal::default(),
+            crew: Crew::new(heap, has_thread.into(), builder, body),
         }
     }
 
     pub fn submit(&self, job: Job) {
-        if self.backlog.get() == 0 {
-            self.charged.set(0);
+        if self.counts.backlog.get() == 0 {
+            self.counts.charged.set(0);
         }
-        self.backlog.add(job.weight());
-        self.submitted.add(1);
+        self.counts.backlog.add(job.weight());
+        self.counts.submitted.add(1);
         self.queue.push(job);
         self.crew.rouse(0);
     }
 
     pub fn note_charge(&self, bytes: u64) {
-        self.charged.add_bytes(bytes);
+        self.counts.charged.add_bytes(bytes);
     }
 
     /// About how many bytes the waiting jobs will free.
     pub fn backlog(&self) -> u64 {
-        Some(self.backlog.get())
+        Some(self.counts.backlog.get())
             .filter(|&bytes| bytes > 0)
-            .map_or(0, |bytes| bytes + self.charged.get())
+            .map_or(0, |bytes| bytes + self.counts.charged.get())
     }
 
     pub fn submitted(&self) -> u64 {
-        self.submitted.get()
+        self.counts.submitted.get()
     }
 
     /// Whether this many have run.
     pub fn have_run(&self, count: u64) -> bool {
         // Pairs with `run_next`, so that we see what they did.
-        self.completed.load(Acquire) >= count
+        self.counts.completed.load(Acquire) >= count
     }
 
     pub fn has_thread(&self) -> bool {
@@ -135,9 +127,9 @@ impl<H: Send + Sync + 'static> Jobs<H> {
             return false;
         };
         let weight = job.weight();
-        self.running.set(weight + 1);
+        self.counts.running.set(weight + 1);
         drop(errand);
-        let progressed = || self.progress.set(self.progress.get() + 1);
+        let progressed = || self.counts.progress.set(self.counts.progress.get() + 1);
         let mut emptied = None;
         match job {
             Job::Destroy(condemned) => emptied.insert(condemned).run(progressed),
@@ -147,14 +139,14 @@ impl<H: Send + Sync + 'static> Jobs<H> {
         let _errand = Pass::for_errand();
         emptied.into_iter().for_each(|span| space.acquit(span));
         progressed();
-        self.running.set(0);
+        self.counts.running.set(0);
         self.complete(weight);
         true
     }
 
     fn complete(&self, weight: u64) {
-        self.backlog.sub(weight);
-        self.completed.fetch_add(1, Release);
+        self.counts.backlog.sub(weight);
+        self.counts.completed.fetch_add(1, Release);
         self.job_done.notify();
     }
 
@@ -162,7 +154,7 @@ impl<H: Send + Sync + 'static> Jobs<H> {
     pub fn serve(&self, mut run_next: impl FnMut() -> bool) {
         RUNS_JOBS.set(true);
         THREADS.add(1);
-        self.thread.set(this_thread());
+        self.counts.thread.set(this_thread());
         // A user's code may take the wake-up, so the flag is read again after each job.
         while !self.crew.is_stopping() {
             if !run_next() {
@@ -174,11 +166,12 @@ impl<H: Send + Sync + 'static> Jobs<H> {
 
     /// Waits for the thread until `done`, and says whether that came true.
     pub fn wait(&self, clock: &Clock, patience: Patience, done: impl Fn() -> bool) -> bool {
-        if done() || !self.has_thread() || self.thread.get() == this_thread() {
+        if done() || !self.has_thread() || self.counts.thread.get() == this_thread() {
             return done();
         }
         // `collect` counts on the destructors, so it always tries again.
-        let is_stuck = self.stuck_at.get() == self.progress.get() + 1 && patience.is_bounded();
+        let is_stuck =
+            self.counts.stuck_at.get() == self.counts.progress.get() + 1 && patience.is_bounded();
         let patience = if is_stuck {
             FOR_STUCK_DESTRUCTOR
         } else {
@@ -192,12 +185,12 @@ impl<H: Send + Sync + 'static> Jobs<H> {
             if done() {
                 Look::Done
             } else {
-                Look::Blocked(patience, self.progress.get())
+                Look::Blocked(patience, self.counts.progress.get())
             }
         };
         let waited = wait(clock, nap, look);
         if waited == Err(GaveUp::Lull) {
-            self.stuck_at.set(self.progress.get() + 1);
+            self.counts.stuck_at.set(self.counts.progress.get() + 1);
         }
         waited.is_ok()
     }
@@ -211,11 +204,12 @@ impl<H: Send + Sync + 'static> Jobs<H> {
     ///
     /// A fork has left only the `survivor`, and the caller has a count of the heap.
     pub unsafe fn follow_fork(&self, survivor: u64) {
-        if self.thread.get() != survivor {
+        if self.counts.thread.get() != survivor {
             // SAFETY: the caller's promise.
             unsafe { self.crew.forget() };
             // The fork gave up waiting for this job, so the rest of it is lost.
-            self.running
+            self.counts
+                .running
                 .take()
                 .checked_sub(1)
                 .inspect(|&weight| self.complete(weight));

@@ -1,10 +1,10 @@
 //! The pacer, its plan where a refill can read it with no lock, and what the brake goes by.
 
-use crate::config::Settings;
 use crate::pacing::{Pacer, Plan, Pressure};
 use crate::protocol::Round;
 use crate::sync::{Baton, Gauge, PlainMutex};
 
+#[derive(Default)]
 pub(crate) struct Targets {
     pacer: PlainMutex<Pacer>,
     plan: [Gauge; 5],
@@ -24,23 +24,6 @@ pub(crate) struct Targets {
 }
 
 impl Targets {
-    pub fn new(settings: &Settings) -> Self {
-        let (plan, expected_peak, heap_at_start, heap_at_end, promised, stirrings, held_up) =
-            Default::default();
-        let (pacer, line) = (PlainMutex::new(Pacer::new(settings)), Baton::new(()));
-        Self {
-            pacer,
-            plan,
-            expected_peak,
-            heap_at_start,
-            heap_at_end,
-            promised,
-            stirrings,
-            held_up,
-            line,
-        }
-    }
-
     #[inline]
     pub fn plan(&self) -> Plan {
         let [trigger, deadline, goal, spare, expected_work] = self.plan.each_ref().map(Gauge::get);
@@ -61,17 +44,17 @@ impl Targets {
     pub fn change<R>(&self, change: impl FnOnce(&mut Pacer) -> R) -> R {
         let mut pacer = self.pacer.lock();
         let result = change(&mut pacer);
-        let Plan {
-            trigger,
-            deadline,
-            goal,
-            spare,
-            expected_work,
-        } = pacer.plan();
-        let figures = [trigger, deadline, goal, spare, expected_work];
+        let plan = pacer.plan();
+        let figures = [
+            plan.trigger,
+            plan.deadline,
+            plan.goal,
+            plan.spare,
+            plan.expected_work,
+        ];
         (self.plan.iter().zip(figures)).for_each(|(gauge, figure)| gauge.set(figure));
         self.expected_peak
-            .set((goal as f64 * pacer.footprint()) as u64);
+            .set((plan.goal as f64 * pacer.footprint()) as u64);
         result
     }
 

@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use super::{HandedCell, RawLock};
 
 /// A mutex that starves no one, and is never poisoned, even under loom.
+#[derive(Default)]
 pub(crate) struct Baton<T> {
     lock: RawLock,
     value: HandedCell<T>,
@@ -19,7 +20,7 @@ pub(crate) struct Turn<'a, T>(&'a RawLock, *mut T);
 impl<T> Baton<T> {
     pub fn new(value: T) -> Self {
         Self {
-            lock: RawLock::new(),
+            lock: RawLock::default(),
             value: HandedCell::new(value),
         }
     }

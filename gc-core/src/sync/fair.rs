@@ -24,13 +24,10 @@ const HANDED_OVER: UnparkToken = UnparkToken(1);
 /// It has no guard, since a scope must be able to release one whose guard was forgotten.
 ///
 /// Taking it acquires and giving it up releases. All else is ordered by the queue of sleepers.
+#[derive(Default)]
 pub(crate) struct RawLock(AtomicU8);
 
 impl RawLock {
-    pub fn new() -> Self {
-        Self(AtomicU8::new(0))
-    }
-
     #[inline]
     pub fn try_lock(&self) -> bool {
         let take = |state| (state & LOCKED == 0).then_some(state | LOCKED);

@@ -54,6 +54,7 @@ impl<T> PlainMutex<T> {
 }
 
 /// An `UnsafeCell` that passes between threads. loom checks that each use happens after the last.
+#[derive(Default)]
 pub(crate) struct HandedCell<T>(loom::cell::UnsafeCell<T>);
 
 impl<T> HandedCell<T> {
@@ -127,13 +128,10 @@ pub(crate) fn wait_briefly(mut done: impl FnMut() -> bool) {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct RawLock(AtomicBool);
 
 impl RawLock {
-    pub fn new() -> Self {
-        Self(AtomicBool::new(false))
-    }
-
     pub fn lock(&self) {
         wait_briefly(|| self.try_lock());
     }

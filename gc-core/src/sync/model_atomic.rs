@@ -53,6 +53,12 @@ macro_rules! atomic {
             readers: Readers,
         }
 
+        impl Default for $name {
+            fn default() -> Self {
+                Self::new(<$value>::default())
+            }
+        }
+
         #[allow(dead_code, reason = "not every width uses every method")]
         impl $name {
             #[track_caller]

@@ -23,6 +23,7 @@ const EFFORT: Effort = Effort {
     patience: Duration::from_micros(100),
 };
 
+#[derive(Default)]
 pub(crate) struct SecondMark {
     /// The latest Off round that threads may take up.
     cleared: Mutex<Round>,
@@ -30,18 +31,11 @@ pub(crate) struct SecondMark {
 }
 
 impl SecondMark {
-    pub fn new() -> Self {
-        Self {
-            cleared: Mutex::new(State::FIRST.round()),
-            done: Condvar::new(),
-        }
-    }
-
     /// Holds a thread that is about to take up `state`, until the cycle before it has been checked.
     #[inline]
     pub fn wait(&self, state: State) {
         if VERIFIES && state.phase() == Phase::Off {
-            let is_due = |cleared: &mut Round| *cleared < state.round();
+            let is_due = |cleared: &mut Round| (*cleared).max(State::FIRST.round()) < state.round();
             self.done.wait_while(&mut self.cleared.lock(), is_due);
         }
     }

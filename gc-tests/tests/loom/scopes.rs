@@ -74,3 +74,21 @@ fn stores_made_with_no_barrier_are_seen_once_their_thread_is_in_a_newer_round() 
         });
     }
 }
+
+#[test]
+fn thread_that_slept_through_cycles_is_waited_for_again() {
+    explore(1, || {
+        let world = World::new(["xy", ""]);
+        both(|| (0..2).for_each(|_| world.heap.collect()), || ());
+        world.heap.request_collection();
+        let mutate = || {
+            world.enter(|cx, cells| {
+                let held = take(cx, &cells[0]);
+                yield_now();
+                assert_eq!(spell(held), "xy");
+            });
+        };
+        world.race(mutate);
+        world.tear_down();
+    });
+}

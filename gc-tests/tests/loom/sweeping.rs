@@ -162,3 +162,31 @@ fn payload_of_a_traces_panic_is_dropped_outside_any_scope() {
     });
     assert_reached(&["dropped"]);
 }
+
+/// Under loom a panic with a message is not contained, so this one unwinds through the driver.
+#[test]
+fn nothing_is_swept_after_the_driver_unwinds() {
+    struct Fatal<'gc>(AtomicBool, Link<'gc>);
+    // SAFETY: it reports its one pointer, or panics.
+    unsafe impl<'gc> Trace<'gc> for Fatal<'gc> {
+        fn trace(&self, tracer: &mut Tracer) {
+            if self.0.swap(false, Relaxed) {
+                std::panic::resume_unwind(Box::new("in the driver"));
+            }
+            self.1.trace(tracer);
+        }
+    }
+    // SAFETY: only the brand changes.
+    unsafe impl Rootable for Fatal<'_> {
+        type Of<'a> = Fatal<'a>;
+    }
+    script(|| {
+        let builder = gc_core::Heap::builder().collector(gc_core::Collector::StopTheWorld);
+        let world = World::with(builder, ["", ""]);
+        let _root = world.enter(|cx, _| cx.root(cx.alloc(Fatal(true.into(), chain(cx, "xy")))));
+        world.heap.request_collection();
+        assert!(std::panic::catch_unwind(|| world.heap.step_once(64)).is_err());
+        world.step_until_held_up();
+        assert_eq!(survivors(), "xy");
+    });
+}

@@ -59,24 +59,3 @@ impl Sub for CpuTimes {
         self.combine(earlier, Duration::saturating_sub)
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn arithmetic_goes_class_by_class_and_stops_at_zero() {
-        let [assist, background, idle, pause, sweep] = [1, 2, 4, 8, 16].map(Duration::from_secs);
-        let once = CpuTimes {
-            assist,
-            background,
-            idle,
-            pause,
-            sweep,
-        };
-        let twice = once + once;
-        assert_eq!(twice.total(), Duration::from_secs(62));
-        assert_eq!(twice - once, once);
-        assert_eq!(once - twice, CpuTimes::default());
-    }
-}

@@ -10,4 +10,5 @@ mod pointers;
 mod probes;
 mod process;
 mod rewinding;
+mod settings;
 mod traced;

@@ -2,8 +2,10 @@
 
 mod census;
 mod gctrace;
+mod histogram;
 mod observer;
 mod racing;
+mod records;
 mod snapshot;
 mod stats;
 mod why_alive;

@@ -15,4 +15,5 @@ mod scopes;
 mod slices;
 mod std_traits;
 mod support;
+mod thin_objects;
 mod weak;

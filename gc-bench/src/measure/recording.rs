@@ -72,15 +72,15 @@ pub struct CpuTimes {
 pub struct Activity {
     pub thread: u32,
     pub background: bool,
-    #[serde(with = "ActivityKindName")]
-    pub kind: gc_core::ActivityKind,
+    pub kind: ActivityKind,
     pub start_ns: u64,
     pub duration_ns: u64,
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "gc_core::ActivityKind", rename_all = "lowercase")]
-enum ActivityKindName {
+/// A [`gc_core::ActivityKind`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ActivityKind {
     Mark,
     Sweep,
     Throttle,
@@ -109,7 +109,7 @@ impl From<&gc_core::CycleRecord> for Cycle {
             rounds: record.rounds,
             cores: record.cores,
             forced: record.forced,
-            activities: record.activities.iter().map(Activity::from).collect(),
+            activities: record.activities.iter().filter_map(Activity::of).collect(),
         }
     }
 }
@@ -136,15 +136,26 @@ impl From<&gc_core::CpuTimes> for CpuTimes {
     }
 }
 
-impl From<&gc_core::Activity> for Activity {
-    fn from(activity: &gc_core::Activity) -> Self {
-        Self {
+impl Activity {
+    /// It is `None` for a kind that recordings have no name for.
+    fn of(activity: &gc_core::Activity) -> Option<Self> {
+        let kind = match activity.kind {
+            gc_core::ActivityKind::Mark => ActivityKind::Mark,
+            gc_core::ActivityKind::Sweep => ActivityKind::Sweep,
+            gc_core::ActivityKind::Throttle => ActivityKind::Throttle,
+            gc_core::ActivityKind::Gate => ActivityKind::Gate,
+            gc_core::ActivityKind::Prepare => ActivityKind::Prepare,
+            gc_core::ActivityKind::Marking => ActivityKind::Marking,
+            gc_core::ActivityKind::Close => ActivityKind::Close,
+            _ => return None,
+        };
+        Some(Self {
             thread: activity.thread,
             background: activity.background,
-            kind: activity.kind,
+            kind,
             start_ns: nanos(activity.start),
             duration_ns: nanos(activity.duration),
-        }
+        })
     }
 }
 

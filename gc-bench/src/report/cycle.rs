@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use anyhow::Result;
-use gc_core::ActivityKind;
 use plotters::style::RGBColor;
 
 use super::machine;
 use super::runner::{CONCURRENT, Runner, end_of, steady_cycles};
 use crate::measure::Recording;
-use crate::measure::recording::{Activity, Cycle};
+use crate::measure::recording::{Activity, ActivityKind, Cycle};
 use crate::plot::timeline::{Kind, Span, Timeline};
 use crate::plot::units::{counted, duration, mebibytes, number, seconds};
 use crate::plot::{Axis, Chart, Mark, Sample, Section, Series, TIME, Unit, colour};

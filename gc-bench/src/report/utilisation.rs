@@ -67,9 +67,8 @@ fn lost_until(losses: &[Loss], instant: u64) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use gc_core::ActivityKind::{self, Gate, Mark, Marking, Sweep, Throttle};
-
     use super::*;
+    use crate::measure::recording::ActivityKind::{self, Gate, Mark, Marking, Sweep, Throttle};
     use crate::measure::recording::{self, Cycle};
 
     fn utilisation(activities: &[(u32, bool, ActivityKind, u64, u64)], window_ns: u64) -> f64 {

@@ -8,6 +8,7 @@ use super::{ConfigError, Gogc, parse_bytes};
 
 /// When marking happens.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Collector {
     /// While mutators run, with one short pause at the end.
     #[default]

@@ -9,6 +9,7 @@ use crate::memory::Epoch;
 
 /// Where a heap is in its cycle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Phase {
     /// No cycle runs, though the last one may still be being swept.
     Off,

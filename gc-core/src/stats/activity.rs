@@ -6,6 +6,7 @@ use std::time::Duration;
 ///
 /// A heap records these only when it is built with `record_activity`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Activity {
     /// The heap's number for the thread, or [`Activity::NO_THREAD`] for a phase.
     pub thread: u32,
@@ -26,6 +27,7 @@ impl Activity {
 
 /// What an [`Activity`] was.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum ActivityKind {
     /// Marking. On a mutator this is an assist.
     Mark,

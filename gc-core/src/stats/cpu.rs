@@ -7,6 +7,7 @@ use std::time::Duration;
 ///
 /// It is read from the wall clock, so it includes time for which a working thread had no core.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct CpuTimes {
     /// Marking by mutators, to pay for what they allocated.
     pub assist: Duration,

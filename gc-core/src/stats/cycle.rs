@@ -8,6 +8,7 @@ use super::{Activity, CpuTimes};
 ///
 /// It prints as the line of Go's `GODEBUG=gctrace=1`.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub struct CycleRecord {
     /// Its heap's [`id`](crate::Heap::id).
     pub heap: u64,
@@ -56,6 +57,7 @@ impl CycleRecord {
 
 /// One time that the collector held threads at their safepoints.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Pause {
     /// When the request to stop was made, since the heap was made.
     pub start: Duration,

@@ -7,6 +7,7 @@ use crate::config::Gogc;
 
 /// A heap's present sizes, and its totals since it was made.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Stats {
     /// Finished cycles.
     pub cycles: u64,

@@ -150,11 +150,7 @@ impl Graph {
             r#""trace_function_infos":[],"trace_tree":[],"samples":[],"locations":[],"#
         )?;
         write_array(out, "strings", self.strings, |out, text| {
-            write!(
-                out,
-                "\"{}\"",
-                text.replace('\\', "\\\\").replace('"', "\\\"")
-            )
+            write!(out, "\"{}\"", json_escape::escape_str(text))
         })?;
         out.write_all(b"}\n")
     }

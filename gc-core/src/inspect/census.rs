@@ -60,23 +60,14 @@ impl Census {
 
 impl fmt::Display for Census {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut line = |numbers: [&dyn fmt::Display; 3], name, end| {
-            let [objects, bytes, charged] = numbers;
-            write!(f, "{objects:>10} {bytes:>12} {charged:>12}  {name}{end}")
-        };
-        line([&"objects", &"bytes", &"charged"], "type", "\n")?;
+        writeln!(f, "   objects        bytes      charged  type")?;
+        let columns = |objects, bytes, charged| format!("{objects:>10} {bytes:>12} {charged:>12}");
         for row in &self.types {
-            line(
-                [&row.objects, &row.bytes, &row.charged_bytes],
-                row.name,
-                "\n",
-            )?;
+            let numbers = columns(row.objects, row.bytes, row.charged_bytes);
+            writeln!(f, "{numbers}  {}", row.name)?;
         }
-        line(
-            [&self.objects(), &self.bytes(), &self.charged_bytes()],
-            "total",
-            "",
-        )?;
+        let totals = columns(self.objects(), self.bytes(), self.charged_bytes());
+        write!(f, "{totals}  total")?;
         self.gaps.append_to(f)
     }
 }
@@ -128,12 +119,8 @@ impl Heap {
         let mut counter = Counter(Vec::new());
         let gaps = self.inspect(&mut counter);
         let mut types = counter.0;
-        types.sort_by_key(|row| {
-            (
-                Reverse(row.bytes.saturating_add(row.charged_bytes)),
-                row.name,
-            )
-        });
+        let size = |row: &TypeCount| row.bytes.saturating_add(row.charged_bytes);
+        types.sort_by_key(|row| (Reverse(size(row)), row.name));
         Census { types, gaps }
     }
 }

@@ -5,6 +5,7 @@
 //! DevTools reads the file as a stream, so the keys must keep this order.
 
 use std::io::{self, BufWriter, Write};
+use std::iter;
 use std::ops::ControlFlow;
 
 use crate::Heap;
@@ -31,6 +32,7 @@ const ROOTS_NAME: u32 = 0;
 const EPHEMERON_NAME: u32 = 1;
 
 /// DevTools keeps every field in 32 bits.
+#[derive(Default)]
 struct Node {
     name: u32,
     id: u32,
@@ -47,13 +49,8 @@ struct Graph {
 
 impl Visitor for Graph {
     fn edge(&mut self, edge: Edge) -> ControlFlow<()> {
-        let Edge {
-            from,
-            to,
-            link,
-            discovers,
-        } = edge;
-        if discovers {
+        let Edge { from, to, link, .. } = edge;
+        if edge.discovers {
             let name = FIXED_STRINGS.len() + to.type_number as usize;
             self.strings.resize(self.strings.len().max(name + 1), "");
             self.strings[name] = to.type_name;
@@ -85,8 +82,7 @@ impl Graph {
             nodes: vec![Node {
                 name: ROOTS_NAME,
                 id: 1,
-                bytes: 0,
-                edges: 0,
+                ..Node::default()
             }],
             edges: Vec::new(),
             strings: FIXED_STRINGS.into(),
@@ -115,25 +111,11 @@ impl Graph {
             out,
             r#"{{"snapshot":{{"meta":{META},"node_count":{nodes},"edge_count":{edges},"trace_function_count":0}},"#
         )?;
-        write_array(
-            out,
-            "nodes",
-            self.nodes.iter().enumerate(),
-            |out, (index, node)| {
-                let kind = if index == 0 {
-                    SYNTHETIC_NODE
-                } else {
-                    OBJECT_NODE
-                };
-                let Node {
-                    name,
-                    id,
-                    bytes,
-                    edges,
-                } = node;
-                write!(out, "{kind},{name},{id},{bytes},{edges},0")
-            },
-        )?;
+        let kinds = iter::once(SYNTHETIC_NODE).chain(iter::repeat(OBJECT_NODE));
+        write_array(out, "nodes", kinds.zip(&self.nodes), |out, (kind, node)| {
+            let (name, id, bytes, edges) = (node.name, node.id, node.bytes, node.edges);
+            write!(out, "{kind},{name},{id},{bytes},{edges},0")
+        })?;
         out.write_all(b",\n")?;
         let by_node = self.edges.chunk_by(|a, b| a.0 == b.0);
         let indexed = by_node.flat_map(|edges| (0u32..).zip(edges));
@@ -203,10 +185,8 @@ mod tests {
         let mut graph = Graph::new();
         let ids = [64, 64, 65, 4096, u32::MAX, u32::MAX];
         graph.nodes.extend(ids.map(|id| Node {
-            name: 0,
             id,
-            bytes: 0,
-            edges: 0,
+            ..Node::default()
         }));
         graph.separate_ids();
         let ids: Vec<_> = graph.nodes.iter().map(|node| node.id).collect();

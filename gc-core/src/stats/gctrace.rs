@@ -12,39 +12,20 @@ impl fmt::Display for CycleRecord {
         let percent = (self.cpu_fraction * 100.0) as u32;
         write!(f, "gc {} @{seconds}.{millis:03}s {percent}%: ", self.number)?;
 
-        write!(
-            f,
-            "0+{}+{} ms clock, ",
-            Millis(self.mark),
-            Millis(self.paused())
-        )?;
-        let [assist, background, idle, pause] = [
-            self.cpu.assist,
-            self.cpu.background,
-            self.cpu.idle,
-            self.cpu.pause,
-        ]
-        .map(Millis);
+        let [mark, paused] = [self.mark, self.paused()].map(Millis);
+        write!(f, "0+{mark}+{paused} ms clock, ")?;
+        let cpu = self.cpu;
+        let [assist, background, idle, pause] =
+            [cpu.assist, cpu.background, cpu.idle, cpu.pause].map(Millis);
         write!(f, "0+{assist}/{background}/{idle}+{pause} ms cpu, ")?;
 
-        let [start, end, live, goal, roots] = [
-            self.heap_start,
-            self.heap_end,
-            self.live,
-            self.goal,
-            self.root_bytes,
-        ]
-        .map(|bytes| bytes >> 20);
-        write!(
-            f,
-            "{start}->{end}->{live} MB, {goal} MB goal, {roots} MB stacks, 0 MB globals, "
-        )?;
-        write!(
-            f,
-            "{} P{}",
-            self.cores,
-            if self.forced { " (forced)" } else { "" }
-        )
+        let mebibytes = |bytes: u64| bytes >> 20;
+        let [start, end, live] = [self.heap_start, self.heap_end, self.live].map(mebibytes);
+        write!(f, "{start}->{end}->{live} MB, ")?;
+        let [goal, roots] = [self.goal, self.root_bytes].map(mebibytes);
+        write!(f, "{goal} MB goal, {roots} MB stacks, 0 MB globals, ")?;
+        let forced = if self.forced { " (forced)" } else { "" };
+        write!(f, "{} P{forced}", self.cores)
     }
 }
 

@@ -88,19 +88,13 @@ impl RawLock {
             Some(_) => FilterOp::Stop,
         };
         let pass_on = |result: UnparkResult| {
-            let hands_over = first.get() == Some(STARVING);
-            let sleepers = if result.have_more_threads {
-                SLEEPERS
-            } else {
-                0
+            let (locked, token) = match first.get() {
+                Some(STARVING) => (LOCKED, HANDED_OVER),
+                _ => (0, UnparkToken(0)),
             };
-            self.0
-                .store(sleepers | if hands_over { LOCKED } else { 0 }, Release);
-            if hands_over {
-                HANDED_OVER
-            } else {
-                UnparkToken(0)
-            }
+            let sleepers = SLEEPERS * u8::from(result.have_more_threads);
+            self.0.store(sleepers | locked, Release);
+            token
         };
         // SAFETY: as in `lock`.
         unsafe { parking_lot_core::unpark_filter(self.key(), choose, pass_on) };

@@ -1,10 +1,10 @@
 //! A pointer with its type erased.
 
-use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::Hash;
 
-use super::{Gc, Mutator, pointer_wrapper};
+use super::{Gc, Mutator, debug_as, pointer_wrapper};
 use crate::memory::Span;
+use crate::trace::forward;
 use crate::{Rootable, Trace};
 
 /// A one-word pointer to a whole object of any sized type, like Go's `any`. The object's span
@@ -19,12 +19,9 @@ use crate::{Rootable, Trace};
 /// ```
 pub struct GcAny<'gc>(Gc<'gc, ()>);
 
-pointer_wrapper!([] GcAny<'gc>);
-
-// SAFETY: only the brand changes.
-unsafe impl Rootable for GcAny<'_> {
-    type Of<'a> = GcAny<'a>;
-}
+pointer_wrapper!(GcAny);
+forward!([] GcAny<'_>, |any: &Self| any.addr() => PartialEq, Eq, Hash);
+debug_as!([] GcAny<'_>, "GcAny({} at {:#x})", |any: &Self| any.type_name(), |any: &Self| any.addr());
 
 // Type ids ignore lifetimes. `Rootable<Of<'gc> = T>` admits one choice of them for each id, and is
 // required on the way in and on the way out.
@@ -79,27 +76,5 @@ impl<'gc> Mutator<'gc> {
     #[inline(always)]
     pub fn alloc_any<T: Trace<'gc> + Rootable<Of<'gc> = T>>(&self, value: T) -> GcAny<'gc> {
         GcAny::erase(self.alloc(value))
-    }
-}
-
-impl PartialEq for GcAny<'_> {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        self.addr() == other.addr()
-    }
-}
-
-impl Eq for GcAny<'_> {}
-
-impl Hash for GcAny<'_> {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_usize(self.addr());
-    }
-}
-
-impl fmt::Debug for GcAny<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "GcAny({} at {:#x})", self.type_name(), self.addr())
     }
 }

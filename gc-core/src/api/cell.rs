@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::{Gc, GcAny, GcMutex, GcSlice, GcStr, Identity, Mutator, Weak};
 use crate::sync::AtomicValue;
+use crate::trace::forward;
 use crate::{CellAlign, Rootable, Trace, Tracer};
 
 /// A field that any thread can read and replace, atomically. Stores release and loads acquire.
@@ -143,13 +144,7 @@ impl<T: CellAlign + Copy> Clone for GcCell<T> {
     }
 }
 
-impl<T: CellAlign + Copy + PartialEq> PartialEq for GcCell<T> {
-    fn eq(&self, other: &Self) -> bool {
-        self.get() == other.get()
-    }
-}
-
-impl<T: CellAlign + Copy + Eq> Eq for GcCell<T> {}
+forward!([T: CellAlign + Copy] GcCell<T> where [T], Self::get => PartialEq, Eq);
 
 impl<T: CellAlign + Copy + fmt::Debug> fmt::Debug for GcCell<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -2,14 +2,13 @@
 
 use std::borrow::Borrow;
 use std::cell::RefCell;
-use std::cmp::Ordering;
 use std::collections::HashSet;
-use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::fmt::{self, Display, Pointer};
+use std::hash::Hash;
 use std::ops::Deref;
 
-use super::{Gc, pointer_wrapper};
-use crate::{Rebrand, Rootable};
+use super::{Gc, debug_as, pointer_wrapper};
+use crate::trace::forward;
 
 /// `Debug` goes no deeper than this many pointers, so that a long list cannot overflow the stack.
 const DEEPEST: usize = 64;
@@ -77,71 +76,16 @@ impl<T: ?Sized + fmt::Debug> fmt::Debug for Gc<'_, T> {
     }
 }
 
-impl<T: ?Sized + fmt::Display> fmt::Display for Gc<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        T::fmt(self, f)
-    }
-}
-
-impl<T: ?Sized> fmt::Pointer for Gc<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Pointer::fmt(&self.pointer, f)
-    }
-}
-
-impl<T: ?Sized + PartialEq> PartialEq for Gc<'_, T> {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        **self == **other
-    }
-}
-
-impl<T: ?Sized + Eq> Eq for Gc<'_, T> {}
-
-impl<T: ?Sized + PartialOrd> PartialOrd for Gc<'_, T> {
-    #[inline]
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        T::partial_cmp(self, other)
-    }
-}
-
-impl<T: ?Sized + Ord> Ord for Gc<'_, T> {
-    #[inline]
-    fn cmp(&self, other: &Self) -> Ordering {
-        T::cmp(self, other)
-    }
-}
-
-impl<T: ?Sized + Hash> Hash for Gc<'_, T> {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        T::hash(self, state);
-    }
-}
-
-impl<T: ?Sized> Borrow<T> for Gc<'_, T> {
-    #[inline]
-    fn borrow(&self) -> &T {
-        self
-    }
-}
-
-impl<T: ?Sized> AsRef<T> for Gc<'_, T> {
-    #[inline]
-    fn as_ref(&self) -> &T {
-        self
-    }
-}
+forward!([T: ?Sized] Gc<'_, T> where [T], Deref::deref => PartialEq, Eq, PartialOrd, Ord, Hash, Display);
+forward!([T: ?Sized] Gc<'_, T>, Deref::deref => AsRef<T>, Borrow<T>);
+forward!([T: ?Sized] Gc<'_, T>, |gc: &Self| gc.pointer => Pointer);
 
 /// A pointer that is compared and hashed by its address, for use as a key.
 pub struct Identity<'gc, T: ?Sized>(pub Gc<'gc, T>);
 
-pointer_wrapper!([T: ?Sized] Identity<'gc, T>);
-
-// SAFETY: only the brand changes.
-unsafe impl<T: ?Sized + Rebrand> Rootable for Identity<'_, T> {
-    type Of<'a> = Identity<'a, T::At<'a>>;
-}
+pointer_wrapper!(Identity<T: ?Sized>);
+forward!([T: ?Sized] Identity<'_, T>, |key: &Self| Gc::addr(key.0) => PartialEq, Eq, PartialOrd, Ord, Hash);
+debug_as!([T: ?Sized] Identity<'_, T>, "Identity({:#x})", |key: &Self| Gc::addr(key.0));
 
 impl<T: ?Sized> Deref for Identity<'_, T> {
     type Target = T;
@@ -149,39 +93,5 @@ impl<T: ?Sized> Deref for Identity<'_, T> {
     #[inline]
     fn deref(&self) -> &T {
         &self.0
-    }
-}
-
-impl<T: ?Sized> PartialEq for Identity<'_, T> {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        Gc::ptr_eq(self.0, other.0)
-    }
-}
-
-impl<T: ?Sized> Eq for Identity<'_, T> {}
-
-impl<T: ?Sized> PartialOrd for Identity<'_, T> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl<T: ?Sized> Ord for Identity<'_, T> {
-    fn cmp(&self, other: &Self) -> Ordering {
-        Gc::addr(self.0).cmp(&Gc::addr(other.0))
-    }
-}
-
-impl<T: ?Sized> Hash for Identity<'_, T> {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_usize(Gc::addr(self.0));
-    }
-}
-
-impl<T: ?Sized> fmt::Debug for Identity<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Identity({:#x})", Gc::addr(self.0))
     }
 }

@@ -9,6 +9,7 @@ use super::{AllocError, HeapBuilder, Mutator};
 use crate::cycle::Core;
 use crate::mutator::{Scope, is_inside_scope};
 use crate::runtime::{self, Owner};
+use crate::trace::leaf;
 use crate::{ConfigError, Gogc, Phase, Stats};
 
 /// A garbage-collected heap that any number of threads can share. Clones refer to the same heap.
@@ -213,25 +214,5 @@ impl WeakHeap {
     }
 }
 
-/// Implements the derived traits for a handle that holds no heap pointer.
-macro_rules! untraced_handle {
-    ([$($generics:tt)*] $type:ty) => {
-        // SAFETY: it borrows nothing, and what it keeps alive it keeps by itself.
-        unsafe impl<'gc, $($generics)*> $crate::Trace<'gc> for $type {
-            fn has_pointers() -> bool {
-                false
-            }
-
-            fn trace(&self, _: &mut $crate::Tracer) {}
-        }
-
-        // SAFETY: it has no brand.
-        unsafe impl<$($generics)*> $crate::Rootable for $type {
-            type Of<'a> = Self;
-        }
-    };
-}
-pub(super) use untraced_handle;
-
-untraced_handle!([] Heap);
-untraced_handle!([] WeakHeap);
+leaf!([] Heap, align = ());
+leaf!([] WeakHeap, align = ());

@@ -50,8 +50,24 @@ pub mod __project {
 /// Invariant in `'gc`, so that no two scopes' brands can be made to agree.
 type Brand<'gc> = std::marker::PhantomData<fn(&'gc ()) -> &'gc ()>;
 
-/// Implements `Copy`, `Trace` and `CellAlign` for a wrapper whose field `.0` is a pointer.
+/// Implements `Copy` and the derived traits for a wrapper whose field `.0` is a pointer.
 macro_rules! pointer_wrapper {
+    ($name:ident $(<$($param:ident),*>)?) => {
+        pointer_wrapper!([$($($param),*)?] $name<'gc, $($($param),*)?>);
+
+        // SAFETY: only the brand changes.
+        unsafe impl<$($($param: $crate::Rootable),*)?> $crate::Rootable for $name<'_, $($($param),*)?> {
+            type Of<'a> = $name<'a, $($($param::Of<'a>),*)?>;
+        }
+    };
+    ($name:ident<$($param:ident: ?Sized),*>) => {
+        pointer_wrapper!([$($param: ?Sized),*] $name<'gc, $($param),*>);
+
+        // SAFETY: only the brand changes.
+        unsafe impl<$($param: ?Sized + $crate::Rebrand),*> $crate::Rootable for $name<'_, $($param),*> {
+            type Of<'a> = $name<'a, $($param::At<'a>),*>;
+        }
+    };
     ([$($generics:tt)*] $type:ty) => {
         impl<'gc, $($generics)*> Clone for $type {
             #[inline]
@@ -76,3 +92,15 @@ macro_rules! pointer_wrapper {
     };
 }
 use pointer_wrapper;
+
+/// Implements `Debug` as a format string, each of whose arguments is a function of the value.
+macro_rules! debug_as {
+    ([$($generics:tt)*] $type:ty, $format:literal $(, $argument:expr)*) => {
+        impl<$($generics)*> std::fmt::Debug for $type {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                write!(f, $format $(, $argument(self))*)
+            }
+        }
+    };
+}
+use debug_as;

@@ -1,14 +1,14 @@
 //! A lock around any traced value (rule 9).
 
 use std::cell::UnsafeCell;
-use std::fmt;
+use std::fmt::Debug;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use super::{AllocError, Gc, Mutator, pointer_wrapper};
+use super::{AllocError, Gc, Mutator, debug_as, pointer_wrapper};
 use crate::marking::MutexHead;
-use crate::trace::Address;
-use crate::{Rootable, Trace, Tracer};
+use crate::trace::{Address, forward};
+use crate::{Trace, Tracer};
 
 /// The heap object behind a [`GcMutex`].
 #[repr(C)]
@@ -68,12 +68,9 @@ unsafe fn scan_contents<'gc, T: Trace<'gc>>(object: Address, tracer: &mut Tracer
 /// ```
 pub struct GcMutex<'gc, T>(Gc<'gc, Locked<T>>);
 
-pointer_wrapper!([T] GcMutex<'gc, T>);
-
-// SAFETY: only the brand changes.
-unsafe impl<T: Rootable> Rootable for GcMutex<'_, T> {
-    type Of<'a> = GcMutex<'a, T::Of<'a>>;
-}
+pointer_wrapper!(GcMutex<T>);
+// Reading the contents takes a `Mutator`.
+debug_as!([T] GcMutex<'_, T>, "GcMutex({:#x})", |mutex: &Self| mutex.addr());
 
 impl<'gc, T> GcMutex<'gc, T> {
     /// The object's address.
@@ -137,13 +134,6 @@ impl<'gc, T: Trace<'gc>> GcMutex<'gc, T> {
     }
 }
 
-impl<T> fmt::Debug for GcMutex<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Reading the contents takes a `Mutator`.
-        write!(f, "GcMutex({:#x})", self.addr())
-    }
-}
-
 /// Access to a [`GcMutex`]'s contents, until it is dropped.
 #[must_use = "the lock is released at once if the guard is unused"]
 pub struct GcMutexGuard<'cx, 'gc, T: Trace<'gc>> {
@@ -185,8 +175,4 @@ impl<'gc, T: Trace<'gc>> Drop for GcMutexGuard<'_, 'gc, T> {
     }
 }
 
-impl<'gc, T: Trace<'gc> + fmt::Debug> fmt::Debug for GcMutexGuard<'_, 'gc, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        T::fmt(self, f)
-    }
-}
+forward!(['gc, T: Trace<'gc>] GcMutexGuard<'_, 'gc, T> where [T], Deref::deref => Debug);

@@ -1,9 +1,10 @@
 //! The write-once cell, and the cycles that it lets one build.
 
 use std::cell::UnsafeCell;
-use std::fmt;
 use std::ops::Deref;
+use std::{fmt, ptr};
 
+use super::gc_traits::debug_once;
 use super::{Gc, Mutator, pointer_wrapper};
 use crate::sync::{Acquire, AtomicU8, Relaxed, Release, wait_briefly};
 use crate::trace::{Walk, trace_by_walking};
@@ -110,12 +111,7 @@ impl<T: fmt::Debug> fmt::Debug for GcOnce<T> {
 /// Dereferencing it before the value is built panics.
 pub struct Late<'gc, T>(Gc<'gc, GcOnce<T>>);
 
-pointer_wrapper!([T] Late<'gc, T>);
-
-// SAFETY: only the brand changes.
-unsafe impl<T: Rootable> Rootable for Late<'_, T> {
-    type Of<'a> = Late<'a, T::Of<'a>>;
-}
+pointer_wrapper!(Late<T>);
 
 impl<'gc, T> Late<'gc, T> {
     /// An ordinary pointer to the value, or `None` if it is not built yet.
@@ -155,11 +151,7 @@ impl<T> Deref for Late<'_, T> {
 impl<T: fmt::Debug> fmt::Debug for Late<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0.get() {
-            Some(value) => {
-                super::gc_traits::debug_once::<T>(std::ptr::from_ref(value).addr(), f, |f| {
-                    value.fmt(f)
-                })
-            }
+            Some(value) => debug_once::<T>(ptr::from_ref(value).addr(), f, |f| value.fmt(f)),
             None => f.write_str("<not built yet>"),
         }
     }

@@ -1,18 +1,16 @@
 //! Keeping an object alive between scopes.
 
 use std::ffi::c_void;
-use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::Hash;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::ptr::NonNull;
 
-use super::heap::untraced_handle;
-use super::{Gc, Heap, Mutator};
+use super::{Gc, Heap, Mutator, debug_as};
 use crate::Rebrand;
 use crate::roots::{RawPointer, RootSlot};
-use crate::trace::Address;
+use crate::trace::{Address, forward, leaf};
 
 /// One count of a root slot.
 pub(super) struct Handle(NonNull<RootSlot>);
@@ -76,7 +74,7 @@ pub struct Root<S: ?Sized> {
     of: PhantomData<fn(&S) -> &S>,
 }
 
-untraced_handle!([S: ?Sized + 'static] Root<S>);
+leaf!([S: ?Sized + 'static] Root<S>, align = ());
 
 impl<S: ?Sized + Rebrand> Root<S> {
     /// The object, in this scope.
@@ -156,19 +154,8 @@ impl<S: ?Sized> PartialEq for Root<S> {
     }
 }
 
-impl<S: ?Sized> Eq for Root<S> {}
-
-impl<S: ?Sized> Hash for Root<S> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_usize(self.addr());
-    }
-}
-
-impl<S: ?Sized> fmt::Debug for Root<S> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Root({:#x})", self.addr())
-    }
-}
+forward!([S: ?Sized] Root<S>, Self::addr => Eq, Hash);
+debug_as!([S: ?Sized] Root<S>, "Root({:#x})", Self::addr);
 
 impl<'gc> Mutator<'gc> {
     /// Roots an object, so that it outlives this scope.

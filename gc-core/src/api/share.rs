@@ -1,9 +1,8 @@
 //! Letting other threads mutate within a scope (rule 14).
 
-use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Brand, Mutator};
+use super::{Brand, Mutator, debug_as};
 use crate::cycle::Core;
 use crate::mutator::Scope;
 use crate::protocol::Round;
@@ -40,11 +39,7 @@ impl<'gc> SharedScope<'_, 'gc> {
     }
 }
 
-impl fmt::Debug for SharedScope<'_, '_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("SharedScope").finish_non_exhaustive()
-    }
-}
+debug_as!([] SharedScope<'_, '_>, "SharedScope {{ .. }}");
 
 impl<'gc> Mutator<'gc> {
     /// A handle through which scoped threads, or rayon's, can allocate and write in this scope.

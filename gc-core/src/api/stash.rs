@@ -1,14 +1,13 @@
 //! Roots by value.
 
-use std::fmt;
 use std::marker::PhantomData;
 use std::mem::{MaybeUninit, transmute_copy};
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
-use super::Mutator;
-use super::heap::untraced_handle;
 use super::root::Handle;
+use super::{Mutator, debug_as};
 use crate::roots::RawPointer;
+use crate::trace::leaf;
 use crate::{Rootable, Trace};
 
 /// Keeps a `Copy` value between scopes, with no allocation in the heap. It roots whatever the value
@@ -35,7 +34,8 @@ unsafe impl<S> Sync for Stash<S> {}
 impl<S> UnwindSafe for Stash<S> {}
 impl<S> RefUnwindSafe for Stash<S> {}
 
-untraced_handle!([S: 'static] Stash<S>);
+leaf!([S: 'static] Stash<S>, align = ());
+debug_as!([S] Stash<S>, "Stash {{ .. }}");
 
 impl<S: Rootable> Stash<S> {
     /// The value, in this scope.
@@ -64,12 +64,6 @@ impl<S> Clone for Stash<S> {
             rest: self.rest.clone(),
             invariant: PhantomData,
         }
-    }
-}
-
-impl<S> fmt::Debug for Stash<S> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Stash").finish_non_exhaustive()
     }
 }
 

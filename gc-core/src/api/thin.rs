@@ -1,15 +1,14 @@
 //! One-word slices and strings, which keep their length in the object.
 
 use std::borrow::Borrow;
-use std::cmp::Ordering;
-use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::fmt::{self, Debug, Display};
+use std::hash::Hash;
 use std::ops::Deref;
 
 use super::gc_traits::debug_once;
 use super::slice::with_exact_len;
 use super::{AllocError, Gc, Mutator, pointer_wrapper};
-use crate::trace::SliceHead;
+use crate::trace::{SliceHead, forward};
 use crate::{Rootable, Trace};
 
 /// A one-word pointer to a header and a slice in one allocation. It dereferences to the slice,
@@ -23,12 +22,7 @@ use crate::{Rootable, Trace};
 /// ```
 pub struct GcSlice<'gc, T, H = ()>(pub(super) Gc<'gc, SliceHead<H, T>>);
 
-pointer_wrapper!([T, H] GcSlice<'gc, T, H>);
-
-// SAFETY: only the brand changes.
-unsafe impl<T: Rootable, H: Rootable> Rootable for GcSlice<'_, T, H> {
-    type Of<'a> = GcSlice<'a, T::Of<'a>, H::Of<'a>>;
-}
+pointer_wrapper!(GcSlice<T, H>);
 
 impl<'gc, T, H> GcSlice<'gc, T, H> {
     /// The header.
@@ -97,13 +91,6 @@ impl<T, H> Deref for GcSlice<'_, T, H> {
     }
 }
 
-impl<T, H> AsRef<[T]> for GcSlice<'_, T, H> {
-    #[inline]
-    fn as_ref(&self) -> &[T] {
-        self
-    }
-}
-
 impl<'gc, T: 'gc, H: 'gc> IntoIterator for GcSlice<'gc, T, H> {
     type Item = &'gc T;
     type IntoIter = std::slice::Iter<'gc, T>;
@@ -121,33 +108,8 @@ impl<T, H> GcSlice<'_, T, H> {
     }
 }
 
-impl<T: PartialEq, H: PartialEq> PartialEq for GcSlice<'_, T, H> {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        self.parts() == other.parts()
-    }
-}
-
-impl<T: Eq, H: Eq> Eq for GcSlice<'_, T, H> {}
-
-impl<T: PartialOrd, H: PartialOrd> PartialOrd for GcSlice<'_, T, H> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        self.parts().partial_cmp(&other.parts())
-    }
-}
-
-impl<T: Ord, H: Ord> Ord for GcSlice<'_, T, H> {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.parts().cmp(&other.parts())
-    }
-}
-
-impl<T: Hash, H: Hash> Hash for GcSlice<'_, T, H> {
-    #[inline]
-    fn hash<S: Hasher>(&self, state: &mut S) {
-        self.parts().hash(state);
-    }
-}
+forward!([T, H] GcSlice<'_, T, H> where [T, H], Self::parts => PartialEq, Eq, PartialOrd, Ord, Hash);
+forward!([T, H] GcSlice<'_, T, H>, Deref::deref => AsRef<[T]>);
 
 impl<T: fmt::Debug, H: fmt::Debug> fmt::Debug for GcSlice<'_, T, H> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -169,12 +131,7 @@ pub struct GcStr<'gc>(pub(super) GcSlice<'gc, u8, Utf8>);
 #[derive(Trace)]
 pub(super) struct Utf8;
 
-pointer_wrapper!([] GcStr<'gc>);
-
-// SAFETY: only the brand changes.
-unsafe impl Rootable for GcStr<'_> {
-    type Of<'a> = GcStr<'a>;
-}
+pointer_wrapper!(GcStr);
 
 impl<'gc> GcStr<'gc> {
     /// The text, for as long as the scope lasts.
@@ -219,20 +176,6 @@ impl Deref for GcStr<'_> {
     }
 }
 
-impl Borrow<str> for GcStr<'_> {
-    #[inline]
-    fn borrow(&self) -> &str {
-        self
-    }
-}
-
-impl AsRef<str> for GcStr<'_> {
-    #[inline]
-    fn as_ref(&self) -> &str {
-        self
-    }
-}
-
 impl PartialEq for GcStr<'_> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
@@ -240,7 +183,7 @@ impl PartialEq for GcStr<'_> {
     }
 }
 
-impl Eq for GcStr<'_> {}
+forward!([] GcStr<'_>, Deref::deref => Eq, PartialOrd, Ord, Hash, Debug, Display, AsRef<str>, Borrow<str>);
 
 impl PartialEq<str> for GcStr<'_> {
     #[inline]
@@ -253,37 +196,6 @@ impl PartialEq<&str> for GcStr<'_> {
     #[inline]
     fn eq(&self, other: &&str) -> bool {
         **self == **other
-    }
-}
-
-impl PartialOrd for GcStr<'_> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl Ord for GcStr<'_> {
-    fn cmp(&self, other: &Self) -> Ordering {
-        str::cmp(self, other)
-    }
-}
-
-impl Hash for GcStr<'_> {
-    #[inline]
-    fn hash<S: Hasher>(&self, state: &mut S) {
-        str::hash(self, state);
-    }
-}
-
-impl fmt::Debug for GcStr<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self.as_str(), f)
-    }
-}
-
-impl fmt::Display for GcStr<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self.as_str(), f)
     }
 }
 

@@ -1,14 +1,14 @@
 //! What one-word slices and strings point to, so that they can go wherever a `Gc` does.
 
 use std::borrow::Borrow;
-use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::fmt::Debug;
+use std::hash::Hash;
 use std::ops::Deref;
 use std::ptr;
 
 use super::thin::Utf8;
-use super::{Gc, GcSlice, GcStr};
-use crate::trace::SliceHead;
+use super::{Gc, GcSlice, GcStr, debug_as};
+use crate::trace::{SliceHead, forward};
 use crate::{Rebrand, Rootable, Trace, Tracer};
 
 /// The object behind a [`GcSlice`]. A `Gc` to it suits weak pointers, weak maps and roots, and turns
@@ -40,11 +40,7 @@ unsafe impl<'gc, T: Trace<'gc>, H: Trace<'gc>> Trace<'gc> for SliceObject<T, H> 
     }
 }
 
-impl<T, H> fmt::Debug for SliceObject<T, H> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "SliceObject({self:p})")
-    }
-}
+debug_as!([T, H] SliceObject<T, H>, "SliceObject({:p})", ptr::from_ref);
 
 /// The object behind a [`GcStr`], as [`SliceObject`] is for a slice. It dereferences to the text,
 /// and is compared and hashed as that is.
@@ -126,31 +122,4 @@ impl Deref for StrObject {
     }
 }
 
-impl Borrow<str> for StrObject {
-    #[inline]
-    fn borrow(&self) -> &str {
-        self
-    }
-}
-
-impl PartialEq for StrObject {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        **self == **other
-    }
-}
-
-impl Eq for StrObject {}
-
-impl Hash for StrObject {
-    #[inline]
-    fn hash<S: Hasher>(&self, state: &mut S) {
-        str::hash(self, state);
-    }
-}
-
-impl fmt::Debug for StrObject {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(&**self, f)
-    }
-}
+forward!([] StrObject, Deref::deref => PartialEq, Eq, Hash, Debug, Borrow<str>);

@@ -3,12 +3,11 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::heap::untraced_handle;
-use super::{Gc, Mutator, Stash, pointer_wrapper};
+use super::{Gc, Mutator, Stash, debug_as, pointer_wrapper};
 use crate::mutator::{add_watch, revive};
 use crate::roots::{RawPointer, Watch, WeakBox};
-use crate::trace::Address;
-use crate::{Rebrand, Rootable, Trace, Tracer, project};
+use crate::trace::{Address, leaf};
+use crate::{Rebrand, Trace, Tracer, project};
 
 /// The heap object behind an [`Ephemeron`].
 #[repr(C)]
@@ -39,12 +38,7 @@ unsafe impl Trace<'_> for EphemeronBox {
 /// ```
 pub struct Weak<'gc, T: ?Sized>(Gc<'gc, WeakBox>, PhantomData<Gc<'gc, T>>);
 
-pointer_wrapper!([T: ?Sized] Weak<'gc, T>);
-
-// SAFETY: only the brand changes.
-unsafe impl<T: ?Sized + Rebrand> Rootable for Weak<'_, T> {
-    type Of<'a> = Weak<'a, T::At<'a>>;
-}
+pointer_wrapper!(Weak<T: ?Sized>);
 
 impl<'gc, T: ?Sized> Weak<'gc, T> {
     /// The target, unless it has died.
@@ -101,12 +95,7 @@ pub struct Ephemeron<'gc, K: ?Sized, V: ?Sized>(
     PhantomData<(Gc<'gc, K>, Gc<'gc, V>)>,
 );
 
-pointer_wrapper!([K: ?Sized, V: ?Sized] Ephemeron<'gc, K, V>);
-
-// SAFETY: only the brand changes.
-unsafe impl<K: ?Sized + Rebrand, V: ?Sized + Rebrand> Rootable for Ephemeron<'_, K, V> {
-    type Of<'a> = Ephemeron<'a, K::At<'a>, V::At<'a>>;
-}
+pointer_wrapper!(Ephemeron<K: ?Sized, V: ?Sized>);
 
 impl<'gc, K: ?Sized, V: ?Sized> Ephemeron<'gc, K, V> {
     /// Allocates the pair.
@@ -149,7 +138,8 @@ impl<K: ?Sized, V: ?Sized> fmt::Debug for Ephemeron<'_, K, V> {
 /// A [`Weak`] that outlives its scope. `S` is the target's type under the brand `'static`.
 pub struct WeakRoot<S: ?Sized + 'static>(Stash<Weak<'static, S>>);
 
-untraced_handle!([S: ?Sized + 'static] WeakRoot<S>);
+leaf!([S: ?Sized + 'static] WeakRoot<S>, align = ());
+debug_as!([S: ?Sized] WeakRoot<S>, "WeakRoot {{ .. }}");
 
 impl<S: ?Sized + Rebrand> WeakRoot<S> {
     /// The target, unless it has died.
@@ -167,12 +157,6 @@ impl<S: ?Sized + Rebrand> WeakRoot<S> {
 impl<S: ?Sized> Clone for WeakRoot<S> {
     fn clone(&self) -> Self {
         Self(self.0.clone())
-    }
-}
-
-impl<S: ?Sized> fmt::Debug for WeakRoot<S> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("WeakRoot").finish_non_exhaustive()
     }
 }
 

@@ -28,6 +28,32 @@ fn or_raise<T>(result: Result<T, AllocError>) -> T {
     result.unwrap_or_else(|error| panic!("{error}"))
 }
 
+/// `new`, `default` and `with_hasher`, for a container whose fields are `map` and `hasher`.
+macro_rules! constructors {
+    ([$($generics:tt)*] $name:ident<$($param:ident),*>, $empty:expr) => {
+        impl<$($generics)*> $name<'_, $($param),*> {
+            /// An empty container.
+            pub fn new() -> Self {
+                Self::default()
+            }
+        }
+
+        impl<$($generics)*, S: Default> Default for $name<'_, $($param),*, S> {
+            fn default() -> Self {
+                Self::with_hasher(S::default())
+            }
+        }
+
+        impl<$($generics)*, S> $name<'_, $($param),*, S> {
+            /// An empty container that hashes with `hasher`.
+            pub fn with_hasher(hasher: S) -> Self {
+                Self { map: $empty, hasher }
+            }
+        }
+    };
+}
+use constructors;
+
 /// Runs the manual's examples as tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/containers.md")]

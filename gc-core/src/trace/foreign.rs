@@ -1,8 +1,10 @@
 //! Ways into the heap for types that cannot derive `Trace`.
 
 use std::borrow::Borrow;
-use std::fmt;
+use std::fmt::{Debug, Display};
 use std::ops::{Deref, DerefMut};
+
+use super::forward;
 
 /// Lets a type from another crate live in the heap. Being `'static`, it holds no heap pointer.
 ///
@@ -38,29 +40,8 @@ impl<T> DerefMut for Untraced<T> {
     }
 }
 
-impl<T> AsRef<T> for Untraced<T> {
-    fn as_ref(&self) -> &T {
-        &self.0
-    }
-}
-
-impl<T> Borrow<T> for Untraced<T> {
-    fn borrow(&self) -> &T {
-        &self.0
-    }
-}
-
-impl<T: fmt::Debug> fmt::Debug for Untraced<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl<T: fmt::Display> fmt::Display for Untraced<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
+forward!([T] Untraced<T>, Deref::deref => AsRef<T>, Borrow<T>);
+forward!([T] Untraced<T> where [T], Deref::deref => Debug, Display);
 
 /// Lets the objects of one of your traits be rooted, by implementing [`Rebrand`](crate::Rebrand).
 ///

@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::sync::{self, atomic};
 use std::{any, cmp, convert, ffi, fs, io, marker, net, num, ops, path, thread, time};
 
-use super::{CellAlign, Rebrand, Rootable, Trace, Tracer};
+use super::{Rebrand, Trace, Tracer};
 
 /// Implements the traits for a `'static` type. Its parameters come first, in brackets.
 macro_rules! leaf {
     ([$($params:tt)*] $ty:ty, align = $align:ty $(, where $($bounds:tt)*)?) => {
         // SAFETY: every pointer has a brand, so a `'static` value holds none, and borrows nothing.
-        unsafe impl<'gc, $($params)*> Trace<'gc> for $ty
+        // What a root keeps alive, it keeps by itself.
+        unsafe impl<'gc, $($params)*> $crate::Trace<'gc> for $ty
         where
             Self: 'static,
             $($($bounds)*)?
@@ -21,7 +22,7 @@ macro_rules! leaf {
             }
 
             #[inline]
-            fn trace(&self, _: &mut Tracer) {}
+            fn trace(&self, _: &mut $crate::Tracer) {}
 
             #[inline]
             fn __is_leaf(&self) -> bool {
@@ -30,7 +31,7 @@ macro_rules! leaf {
         }
 
         // SAFETY: it has no brand to replace.
-        unsafe impl<$($params)*> Rootable for $ty
+        unsafe impl<$($params)*> $crate::Rootable for $ty
         where
             Self: 'static,
             $($($bounds)*)?
@@ -38,11 +39,12 @@ macro_rules! leaf {
             type Of<'a> = Self;
         }
 
-        impl<$($params)*> CellAlign for $ty where $($($bounds)*)? {
+        impl<$($params)*> $crate::CellAlign for $ty where $($($bounds)*)? {
             type Align = $align;
         }
     };
 }
+pub(crate) use leaf;
 
 macro_rules! leaves {
     ($($ty:ty),* $(,)?) => {

@@ -5,6 +5,7 @@ mod align;
 mod checks;
 mod containers;
 mod foreign;
+mod forward;
 mod leaves;
 mod owning_pointers;
 mod seen;
@@ -16,6 +17,8 @@ mod walk;
 
 pub(crate) use address::Address;
 pub use foreign::Untraced;
+pub(crate) use forward::forward;
+pub(crate) use leaves::leaf;
 pub use tracer::Tracer;
 pub use traits::{CellAlign, Plain, Rebrand, Rootable, Trace};
 pub(crate) use type_info::{Scan, SliceHead, TypeInfo, slice_len};

@@ -21,7 +21,7 @@ pub struct MapCursor(u64);
 impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>, S> GcMap<'gc, K, V, S> {
     /// The keys and their values. The map may be changed meanwhile.
     pub fn iter(&self) -> MapIter<'_, 'gc, K, V> {
-        MapIter(self.raw.walk())
+        MapIter(self.map.walk())
     }
 
     /// The keys.
@@ -55,22 +55,22 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>, S> GcMap<'gc, K, V, S> {
     /// assert_eq!(seen, 5000);
     /// ```
     pub fn scan(&self, cursor: MapCursor) -> (MapIter<'_, 'gc, K, V>, Option<MapCursor>) {
-        let (walk, next) = self.raw.walk_table(cursor.0);
+        let (walk, next) = self.map.walk_table(cursor.0);
         (MapIter(walk), next.map(MapCursor))
     }
 
     /// Removes the entries that `keep` rejects, each atomically. `keep` runs again for an entry
     /// whose value was changed meanwhile.
     pub fn retain(&self, cx: &Mutator<'gc>, mut keep: impl FnMut(&K, V) -> bool) {
-        for (entry, _) in self.raw.walk() {
-            (self.raw).remove_if(cx, entry, |value| !keep(&entry.key, value));
+        for (entry, _) in self.map.walk() {
+            (self.map).remove_if(cx, entry, |value| !keep(&entry.key, value));
         }
     }
 
     /// Removes entries as it yields them. Those that it is not asked for stay.
     pub fn drain(&self, cx: &Mutator<'gc>) -> impl Iterator<Item = (&'gc K, V)> {
-        self.raw.walk().filter_map(move |(entry, _)| {
-            let value = self.raw.remove_if(cx, entry, |_| true)?;
+        self.map.walk().filter_map(move |(entry, _)| {
+            let value = self.map.remove_if(cx, entry, |_| true)?;
             Some(key_and_value((entry, value)))
         })
     }

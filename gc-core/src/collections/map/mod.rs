@@ -8,7 +8,7 @@ use std::borrow::Borrow;
 use std::hash::{BuildHasher, Hash, RandomState};
 
 use super::hashed::{Found, RawMap, Step, hash_of};
-use super::{CellValue, or_raise};
+use super::{CellValue, constructors, or_raise};
 use crate::{AllocError, CellAlign, Gc, Mutator, Trace};
 
 /// A hash map that many threads can use at once. It is a field, as a `HashMap` is, and an empty one
@@ -33,33 +33,14 @@ use crate::{AllocError, CellAlign, Gc, Mutator, Trace};
 /// ```
 #[derive(Trace)]
 pub struct GcMap<'gc, K, V: CellAlign + Copy, S = RandomState> {
-    raw: RawMap<'gc, K, V>,
+    map: RawMap<'gc, K, V>,
     #[trace(skip)]
     hasher: S,
 }
 
-impl<K, V: CellAlign + Copy> GcMap<'_, K, V> {
-    /// An empty map.
-    pub fn new() -> Self {
-        Self::default()
-    }
-}
-
-impl<K, V: CellAlign + Copy, S: Default> Default for GcMap<'_, K, V, S> {
-    fn default() -> Self {
-        Self::with_hasher(S::default())
-    }
-}
+constructors!([K, V: CellAlign + Copy] GcMap<K, V>, RawMap::new());
 
 impl<K, V: CellAlign + Copy, S> GcMap<'_, K, V, S> {
-    /// An empty map that hashes with `hasher`.
-    pub fn with_hasher(hasher: S) -> Self {
-        Self {
-            raw: RawMap::new(),
-            hasher,
-        }
-    }
-
     /// The map's hasher.
     pub fn hasher(&self) -> &S {
         &self.hasher
@@ -70,7 +51,7 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>, S> GcMap<'gc, K, V, S> {
     /// The number of entries. It may lag behind insertions and removals that are under way.
     #[inline]
     pub fn len(&self) -> usize {
-        self.raw.len()
+        self.map.len()
     }
 
     /// Whether there are no entries.
@@ -81,7 +62,7 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>, S> GcMap<'gc, K, V, S> {
 
     /// Removes every entry in one step, which takes no longer for more of them.
     pub fn clear(&self, cx: &Mutator<'gc>) {
-        self.raw.clear(cx);
+        self.map.clear(cx);
     }
 }
 
@@ -172,7 +153,7 @@ impl<'gc, K: Trace<'gc> + Hash + Eq + 'gc, V: CellValue<'gc>, S: BuildHasher> Gc
         K: Borrow<Q>,
     {
         let (entry, _) = self.find(key)?;
-        self.raw.modify(cx, entry, |old| Step::Set(change(old)))
+        self.map.modify(cx, entry, |old| Step::Set(change(old)))
     }
 
     /// Removes a key, and returns its value.
@@ -195,7 +176,7 @@ impl<'gc, K: Trace<'gc> + Hash + Eq + 'gc, V: CellValue<'gc>, S: BuildHasher> Gc
         K: Borrow<Q>,
     {
         let (entry, _) = self.find(key)?;
-        let value = self.raw.modify(cx, entry, |_| Step::Remove)?;
+        let value = self.map.modify(cx, entry, |_| Step::Remove)?;
         Some(key_and_value((entry, value)))
     }
 
@@ -209,7 +190,7 @@ impl<'gc, K: Trace<'gc> + Hash + Eq + 'gc, V: CellValue<'gc>, S: BuildHasher> Gc
     where
         K: Borrow<Q>,
     {
-        self.raw.remove_if(cx, self.find(key)?.0, condition)
+        self.map.remove_if(cx, self.find(key)?.0, condition)
     }
 
     #[inline(always)]
@@ -217,7 +198,7 @@ impl<'gc, K: Trace<'gc> + Hash + Eq + 'gc, V: CellValue<'gc>, S: BuildHasher> Gc
     where
         K: Borrow<Q>,
     {
-        self.raw.find_key(&self.hasher, key)
+        self.map.find_key(&self.hasher, key)
     }
 
     #[inline(always)]
@@ -228,7 +209,7 @@ impl<'gc, K: Trace<'gc> + Hash + Eq + 'gc, V: CellValue<'gc>, S: BuildHasher> Gc
         change: impl FnMut(Option<V>) -> Step<V>,
     ) -> Result<Option<V>, AllocError> {
         let hash = hash_of(&self.hasher, &key);
-        (self.raw).upsert(cx, hash, key, |key, other, _| key == other, change)
+        (self.map).upsert(cx, hash, key, |key, other, _| key == other, change)
     }
 }
 

@@ -5,6 +5,7 @@ use std::fmt;
 use std::hash::{BuildHasher, Hash, RandomState};
 
 use super::{Purged, upkeep};
+use crate::collections::constructors;
 use crate::collections::hashed::{Found, Step, hash_of};
 use crate::{Gc, Mutator, Trace, Weak};
 
@@ -30,28 +31,7 @@ pub struct WeakSet<'gc, T: ?Sized, S = RandomState> {
     hasher: S,
 }
 
-impl<T: ?Sized> WeakSet<'_, T> {
-    /// An empty set.
-    pub fn new() -> Self {
-        Self::default()
-    }
-}
-
-impl<T: ?Sized, S: Default> Default for WeakSet<'_, T, S> {
-    fn default() -> Self {
-        Self::with_hasher(S::default())
-    }
-}
-
-impl<T: ?Sized, S> WeakSet<'_, T, S> {
-    /// An empty set that hashes with `hasher`.
-    pub fn with_hasher(hasher: S) -> Self {
-        Self {
-            map: Purged::new(),
-            hasher,
-        }
-    }
-}
+constructors!([T: ?Sized] WeakSet<T>, Purged::new());
 
 impl<'gc, T: ?Sized + 'gc, S> WeakSet<'gc, T, S> {
     upkeep!();

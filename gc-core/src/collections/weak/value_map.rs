@@ -5,6 +5,7 @@ use std::fmt;
 use std::hash::{BuildHasher, Hash, RandomState};
 
 use super::{Purged, upkeep};
+use crate::collections::constructors;
 use crate::collections::hashed::{Step, hash_of};
 use crate::{Gc, Mutator, Trace, Weak};
 
@@ -33,28 +34,7 @@ pub struct WeakValueMap<'gc, K, V: ?Sized, S = RandomState> {
     hasher: S,
 }
 
-impl<K, V: ?Sized> WeakValueMap<'_, K, V> {
-    /// An empty map.
-    pub fn new() -> Self {
-        Self::default()
-    }
-}
-
-impl<K, V: ?Sized, S: Default> Default for WeakValueMap<'_, K, V, S> {
-    fn default() -> Self {
-        Self::with_hasher(S::default())
-    }
-}
-
-impl<K, V: ?Sized, S> WeakValueMap<'_, K, V, S> {
-    /// An empty map that hashes with `hasher`.
-    pub fn with_hasher(hasher: S) -> Self {
-        Self {
-            map: Purged::new(),
-            hasher,
-        }
-    }
-}
+constructors!([K, V: ?Sized] WeakValueMap<K, V>, Purged::new());
 
 impl<'gc, K: Trace<'gc> + 'gc, V: ?Sized + 'gc, S> WeakValueMap<'gc, K, V, S> {
     upkeep!();

@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use super::{Gc, Mutator, debug_as, pointer_wrapper};
+use super::{AllocError, Gc, Mutator, debug_as, pointer_wrapper};
 use crate::memory::Span;
 use crate::trace::forward;
 use crate::{Rootable, Trace};
@@ -76,5 +76,18 @@ impl<'gc> Mutator<'gc> {
     #[inline(always)]
     pub fn alloc_any<T: Trace<'gc> + Rootable<Of<'gc> = T>>(&self, value: T) -> GcAny<'gc> {
         GcAny::erase(self.alloc(value))
+    }
+
+    /// As [`alloc_any`](Self::alloc_any), but does not panic when memory runs out.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Mutator::try_alloc`].
+    #[inline(always)]
+    pub fn try_alloc_any<T: Trace<'gc> + Rootable<Of<'gc> = T>>(
+        &self,
+        value: T,
+    ) -> Result<GcAny<'gc>, AllocError> {
+        self.try_alloc(value).map(GcAny::erase)
     }
 }

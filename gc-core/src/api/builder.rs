@@ -26,6 +26,10 @@ pub struct HeapBuilder {
 
 impl HeapBuilder {
     /// Applies `GOGC`, `GOMEMLIMIT` and `GODEBUG`, where they are set.
+    ///
+    /// # Errors
+    ///
+    /// If a variable has a value that it does not accept.
     pub fn env(mut self) -> Result<Self, ConfigError> {
         self.settings.read_env()?;
         Ok(self)

@@ -70,8 +70,11 @@ impl<T: CellAlign + Copy> GcCell<T> {
             .unwrap_or_else(|old| old)
     }
 
-    /// As [`update`](Self::update), but leaves the value, and returns it as the error, if `change`
-    /// gives `None`.
+    /// As [`update`](Self::update), but leaves the value if `change` gives `None`.
+    ///
+    /// # Errors
+    ///
+    /// The value that was left.
     #[inline]
     pub fn try_update<'gc>(
         &self,
@@ -85,10 +88,14 @@ impl<T: CellAlign + Copy> GcCell<T> {
             .try_update(|old| change(old).inspect(|&new| cx.barrier(new)))
     }
 
-    /// Stores `new` if the cell holds `current`, and returns what it held either way.
+    /// Stores `new` if the cell holds `current`, and returns what it held.
     ///
     /// Pointers are compared by address. An address is not reused while a scope can hold it, so
     /// there is no ABA problem.
+    ///
+    /// # Errors
+    ///
+    /// What it holds, if that is not `current`.
     #[inline]
     pub fn compare_exchange<'gc>(&self, cx: &Mutator<'gc>, current: T, new: T) -> Result<T, T>
     where

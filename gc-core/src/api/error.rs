@@ -32,9 +32,15 @@ impl AllocError {
     }
 
     #[cold]
-    pub(super) fn raise(self) -> ! {
+    fn raise(self) -> ! {
         panic!("{self}")
     }
+}
+
+/// Turns a `try_` call into its form that panics.
+#[inline(always)]
+pub(crate) fn or_raise<T>(result: Result<T, AllocError>) -> T {
+    result.unwrap_or_else(|error| error.raise())
 }
 
 impl fmt::Display for AllocError {

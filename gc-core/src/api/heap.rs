@@ -25,6 +25,10 @@ impl Heap {
     }
 
     /// A heap set up by `GOGC`, `GOMEMLIMIT` and `GODEBUG`.
+    ///
+    /// # Errors
+    ///
+    /// If a variable has a value that it does not accept.
     pub fn from_env() -> Result<Self, ConfigError> {
         Ok(Self::builder().env()?.build())
     }
@@ -61,6 +65,10 @@ impl Heap {
     ///
     /// An open scope keeps whatever it could have seen, so only this can free what was unlinked
     /// just before. Inside another scope it cannot collect, and runs `scope` once.
+    ///
+    /// # Errors
+    ///
+    /// The error of the last run of `scope`.
     #[track_caller]
     pub fn try_enter<R>(
         &self,

@@ -1,5 +1,6 @@
 //! The types that users hold.
 
+mod allocating;
 mod any;
 mod builder;
 mod cell;
@@ -22,11 +23,13 @@ mod thin;
 mod thin_object;
 mod weak;
 
+pub(crate) use allocating::allocating;
 pub use any::GcAny;
 pub use builder::HeapBuilder;
 pub use cell::{GcCell, Identical};
 pub use charge::Charge;
 pub use error::AllocError;
+pub(crate) use error::or_raise;
 pub use gc::Gc;
 pub use gc_traits::Identity;
 pub use heap::{Heap, WeakHeap};

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::mem::needs_drop;
 use std::ptr;
 
-use super::{AllocError, Brand, Gc, Heap};
+use super::{AllocError, Brand, Gc, Heap, or_raise};
 use crate::Trace;
 use crate::alloc::Request;
 use crate::mutator::{Local, add_cleanup};
@@ -55,8 +55,31 @@ impl<'gc> Mutator<'gc> {
         unsafe { self.fill(slot, make()) }
     }
 
-    /// As [`alloc`](Self::alloc), but returns an error, having freed what it can. The thread's next
-    /// scope then starts with a whole collection: see [`Heap::try_enter`].
+    /// As [`alloc_with`](Self::alloc_with), but does not panic when memory runs out.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Mutator::try_alloc`]. `make` may or may not have run.
+    #[inline(always)]
+    pub fn try_alloc_with<T: Trace<'gc>>(
+        &self,
+        make: impl FnOnce() -> T,
+    ) -> Result<Gc<'gc, T>, AllocError> {
+        if needs_drop::<T>() {
+            // As in `alloc_with`.
+            return self.try_alloc(make());
+        }
+        let slot = self.try_reserve(Request::sized::<T>(TypeInfo::of::<T>()))?;
+        // SAFETY: the slot is ours until the scope ends. Left empty, it is garbage that no one reads.
+        Ok(unsafe { self.fill(slot, make()) })
+    }
+
+    /// As [`alloc`](Self::alloc), but does not panic when memory runs out.
+    ///
+    /// # Errors
+    ///
+    /// Past the hard limit, or if the system refuses the memory, having freed what it can. The
+    /// thread's next scope then starts with a whole collection: see [`Heap::try_enter`].
     #[inline]
     pub fn try_alloc<T: Trace<'gc>>(&self, value: T) -> Result<Gc<'gc, T>, AllocError> {
         let slot = self.try_reserve(Request::sized::<T>(TypeInfo::of::<T>()))?;
@@ -84,8 +107,7 @@ impl<'gc> Mutator<'gc> {
     /// Takes the request in registers, so that each type adds only a jump.
     #[inline(never)]
     fn refill_exact(&self, info: &'static TypeInfo, size: usize, align: usize) -> Address {
-        self.refill(&Request::exact(info, (info.id)(), size, align))
-            .unwrap_or_else(|error| error.raise())
+        or_raise(self.refill(&Request::exact(info, (info.id)(), size, align)))
     }
 
     #[inline(always)]
@@ -126,7 +148,7 @@ impl<'gc> Mutator<'gc> {
     }
 
     #[cold]
-    pub(super) fn refused(&self, requested: usize, refusal: crate::memory::Refusal) -> AllocError {
+    pub(crate) fn refused(&self, requested: usize, refusal: crate::memory::Refusal) -> AllocError {
         AllocError {
             requested,
             in_use: self.local.heap().space.with_pages(|pages| pages.used()),

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
-use super::{AllocError, Gc, Mutator, debug_as, pointer_wrapper};
+use super::{AllocError, Gc, Mutator, allocating, debug_as, pointer_wrapper};
 use crate::marking::MutexHead;
 use crate::trace::{Address, forward};
 use crate::{Trace, Tracer};
@@ -86,21 +86,18 @@ impl<'gc, T> GcMutex<'gc, T> {
 }
 
 impl<'gc, T: Trace<'gc>> GcMutex<'gc, T> {
-    /// Allocates a mutex.
-    #[inline]
-    pub fn new(cx: &Mutator<'gc>, value: T) -> Self {
-        Self::try_new(cx, value).unwrap_or_else(|error| error.raise())
-    }
-
-    /// As [`new`](Self::new), but returns an error as [`Mutator::try_alloc`] does.
-    #[inline]
-    pub fn try_new(cx: &Mutator<'gc>, value: T) -> Result<Self, AllocError> {
-        cx.try_alloc(Locked {
-            head: MutexHead::new(scan_contents::<T>),
-            contents: UnsafeCell::new(value),
-        })
-        .map(Self)
-    }
+    allocating!(
+        /// Allocates a mutex.
+        #[panicking(new)]
+        #[inline]
+        pub fn try_new(cx: &Mutator<'gc>, value: T) -> Result<Self, AllocError> {
+            cx.try_alloc(Locked {
+                head: MutexHead::new(scan_contents::<T>),
+                contents: UnsafeCell::new(value),
+            })
+            .map(Self)
+        }
+    );
 
     /// Waits for the lock. If the guard is forgotten, the end of the scope releases it.
     ///

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::{fmt, ptr};
 
 use super::gc_traits::debug_once;
-use super::{Gc, Mutator, pointer_wrapper};
+use super::{AllocError, Gc, Mutator, or_raise, pointer_wrapper};
 use crate::sync::{Acquire, AtomicU8, Relaxed, Release, wait_briefly};
 use crate::trace::{Walk, trace_by_walking};
 use crate::{Rootable, Trace, Tracer};
@@ -40,7 +40,11 @@ impl<T> GcOnce<T> {
             .then(|| unsafe { (*self.value.get()).as_ref().unwrap_unchecked() })
     }
 
-    /// Fills the cell, or hands the value back if it has been filled.
+    /// Fills the cell.
+    ///
+    /// # Errors
+    ///
+    /// Hands the value back if the cell has been filled.
     pub fn set<'gc>(&self, cx: &Mutator<'gc>, value: T) -> Result<(), T>
     where
         T: Trace<'gc>,
@@ -177,8 +181,24 @@ impl<'gc> Mutator<'gc> {
     where
         T: Trace<'gc> + 'gc,
     {
-        let late = Late(self.alloc(GcOnce::new()));
-        late.0.get_or_init(self, || build(late));
-        Late::gc(late)
+        or_raise(self.try_new_cyclic(|late| Ok(build(late))))
+    }
+
+    /// As [`new_cyclic`](Self::new_cyclic), but does not panic when memory runs out.
+    ///
+    /// # Errors
+    ///
+    /// Any from `build`, or as for [`Mutator::try_alloc`]. The [`Late`] is then never built.
+    pub fn try_new_cyclic<T>(
+        &self,
+        build: impl FnOnce(Late<'gc, T>) -> Result<T, AllocError>,
+    ) -> Result<Gc<'gc, T>, AllocError>
+    where
+        T: Trace<'gc> + 'gc,
+    {
+        let late = Late(self.try_alloc(GcOnce::new())?);
+        // Only this call can fill the cell.
+        let _ = late.0.set(self, build(late)?);
+        Ok(Late::gc(late))
     }
 }

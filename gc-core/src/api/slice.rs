@@ -7,7 +7,7 @@ use std::any::TypeId;
 use std::mem::needs_drop;
 use std::ptr;
 
-use super::{AllocError, Gc, Mutator};
+use super::{AllocError, Gc, Mutator, allocating};
 use crate::Trace;
 use crate::alloc::Request;
 use crate::memory::Refusal;
@@ -53,94 +53,74 @@ unsafe fn copy_bytes(from: *const u8, to: *mut u8, len: usize) {
 }
 
 impl<'gc> Mutator<'gc> {
-    /// Allocates a copy of a string.
-    #[inline(always)]
-    pub fn alloc_str(&self, text: &str) -> Gc<'gc, str> {
-        self.try_alloc_str(text)
-            .unwrap_or_else(|error| error.raise())
-    }
-
-    /// Allocates a copy of a slice.
-    #[inline]
-    pub fn alloc_slice_copy<T: Trace<'gc> + Copy>(&self, items: &[T]) -> Gc<'gc, [T]> {
-        self.try_alloc_slice_copy(items)
-            .unwrap_or_else(|error| error.raise())
-    }
-
-    /// Allocates a slice whose item at each index is `item(index)`. `item` may allocate.
-    #[inline]
-    pub fn alloc_slice_fn<T: Trace<'gc>>(
-        &self,
-        len: usize,
-        item: impl FnMut(usize) -> T,
-    ) -> Gc<'gc, [T]> {
-        self.try_alloc_slice_fn(len, item)
-            .unwrap_or_else(|error| error.raise())
-    }
-
-    /// Allocates a slice of all that an iterator yields.
-    ///
-    /// # Panics
-    ///
-    /// If the iterator reports an exact length, and yields another.
-    #[inline]
-    pub fn alloc_slice<T: Trace<'gc>>(&self, items: impl IntoIterator<Item = T>) -> Gc<'gc, [T]> {
-        self.try_alloc_slice(items)
-            .unwrap_or_else(|error| error.raise())
-    }
-
-    /// As [`alloc_str`](Self::alloc_str), but returns an error as [`try_alloc`](Self::try_alloc) does.
-    #[inline(always)]
-    pub fn try_alloc_str(&self, text: &str) -> Result<Gc<'gc, str>, AllocError> {
-        let bytes = self.copy_bare::<str, u8>(text.as_bytes())?;
-        // SAFETY: the bytes are a new object, and a copy of a string.
-        Ok(unsafe { Gc::from_raw(bytes as *const str) })
-    }
-
-    /// As [`alloc_slice_copy`](Self::alloc_slice_copy), but returns an error.
-    #[inline]
-    pub fn try_alloc_slice_copy<T: Trace<'gc> + Copy>(
-        &self,
-        items: &[T],
-    ) -> Result<Gc<'gc, [T]>, AllocError> {
-        if T::has_pointers() {
-            return self.try_alloc_slice_fn(items.len(), |index| items[index]);
+    allocating!(
+        /// Allocates a copy of a string.
+        #[panicking(alloc_str)]
+        #[inline(always)]
+        pub fn try_alloc_str(&self, text: &str) -> Result<Gc<'gc, str>, AllocError> {
+            let bytes = self.copy_bare::<str, u8>(text.as_bytes())?;
+            // SAFETY: the bytes are a new object, and a copy of a string.
+            Ok(unsafe { Gc::from_raw(bytes as *const str) })
         }
-        // SAFETY: the copy is a new object.
-        self.copy_bare::<[T], T>(items)
-            .map(|copy| unsafe { Gc::from_raw(copy) })
-    }
+    );
 
-    /// As [`alloc_slice_fn`](Self::alloc_slice_fn), but returns an error.
-    #[inline]
-    pub fn try_alloc_slice_fn<T: Trace<'gc>>(
-        &self,
-        len: usize,
-        mut item: impl FnMut(usize) -> T,
-    ) -> Result<Gc<'gc, [T]>, AllocError> {
-        if T::has_pointers() || needs_drop::<T>() {
-            let head = self.build_with_head((), len, item)?;
-            // SAFETY: the items lie inside the new object.
-            return Ok(unsafe { Gc::from_raw(SliceHead::items(head)) });
+    allocating!(
+        /// Allocates a copy of a slice.
+        #[panicking(alloc_slice_copy)]
+        #[inline]
+        pub fn try_alloc_slice_copy<T: Trace<'gc> + Copy>(
+            &self,
+            items: &[T],
+        ) -> Result<Gc<'gc, [T]>, AllocError> {
+            if T::has_pointers() {
+                return self.try_alloc_slice_fn(items.len(), |index| items[index]);
+            }
+            // SAFETY: the copy is a new object.
+            self.copy_bare::<[T], T>(items)
+                .map(|copy| unsafe { Gc::from_raw(copy) })
         }
-        let first = self.reserve_bare::<[T], T>(len)?;
-        // SAFETY: the slot has room for `len` items. If `item` panics, no one ever reads it.
-        unsafe {
-            (0..len).for_each(|index| first.add(index).write(item(index)));
-            Ok(Gc::from_raw(ptr::slice_from_raw_parts(first, len)))
-        }
-    }
+    );
 
-    /// As [`alloc_slice`](Self::alloc_slice), but returns an error.
-    #[inline]
-    pub fn try_alloc_slice<T: Trace<'gc>>(
-        &self,
-        items: impl IntoIterator<Item = T>,
-    ) -> Result<Gc<'gc, [T]>, AllocError> {
-        with_exact_len(items, |len, next| {
-            self.try_alloc_slice_fn(len, |_| next.item())
-        })
-    }
+    allocating!(
+        /// Allocates a slice whose item at each index is `item(index)`. `item` may allocate.
+        #[panicking(alloc_slice_fn)]
+        #[inline]
+        pub fn try_alloc_slice_fn<T: Trace<'gc>>(
+            &self,
+            len: usize,
+            item: impl FnMut(usize) -> T,
+        ) -> Result<Gc<'gc, [T]>, AllocError> {
+            if T::has_pointers() || needs_drop::<T>() {
+                let head = self.build_with_head((), len, item)?;
+                // SAFETY: the items lie inside the new object.
+                return Ok(unsafe { Gc::from_raw(SliceHead::items(head)) });
+            }
+            let (first, mut item) = (self.reserve_bare::<[T], T>(len)?, item);
+            // SAFETY: the slot has room for `len` items. If `item` panics, no one ever reads it.
+            unsafe {
+                (0..len).for_each(|index| first.add(index).write(item(index)));
+                Ok(Gc::from_raw(ptr::slice_from_raw_parts(first, len)))
+            }
+        }
+    );
+
+    allocating!(
+        /// Allocates a slice of all that an iterator yields.
+        ///
+        /// # Panics
+        ///
+        /// If the iterator reports an exact length, and yields another.
+        #[panicking(alloc_slice)]
+        #[inline]
+        pub fn try_alloc_slice<T: Trace<'gc>>(
+            &self,
+            items: impl IntoIterator<Item = T>,
+        ) -> Result<Gc<'gc, [T]>, AllocError> {
+            with_exact_len(items, |len, next| {
+                self.try_alloc_slice_fn(len, |_| next.item())
+            })
+        }
+    );
 
     #[inline(always)]
     fn copy_bare<S: ?Sized, T: Copy>(&self, items: &[T]) -> Result<*const [T], AllocError> {

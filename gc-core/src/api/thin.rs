@@ -7,7 +7,7 @@ use std::ops::Deref;
 
 use super::gc_traits::debug_once;
 use super::slice::with_exact_len;
-use super::{AllocError, Gc, Mutator, pointer_wrapper};
+use super::{AllocError, Gc, Mutator, allocating, pointer_wrapper};
 use crate::trace::{SliceHead, forward};
 use crate::{Rootable, Trace};
 
@@ -200,47 +200,35 @@ impl PartialEq<&str> for GcStr<'_> {
 }
 
 impl<'gc> Mutator<'gc> {
-    /// Allocates a header and an iterator's items together. Use `()` for a plain one-word slice.
-    ///
-    /// # Panics
-    ///
-    /// If the iterator reports an exact length, and yields another.
-    #[inline]
-    pub fn alloc_with_header<H: Trace<'gc>, T: Trace<'gc>>(
-        &self,
-        header: H,
-        items: impl IntoIterator<Item = T>,
-    ) -> GcSlice<'gc, T, H> {
-        self.try_alloc_with_header(header, items)
-            .unwrap_or_else(|error| error.raise())
-    }
+    allocating!(
+        /// Allocates a header and an iterator's items together. Use `()` for a plain one-word slice.
+        ///
+        /// # Panics
+        ///
+        /// If the iterator reports an exact length, and yields another.
+        #[panicking(alloc_with_header)]
+        #[inline]
+        pub fn try_alloc_with_header<H: Trace<'gc>, T: Trace<'gc>>(
+            &self,
+            header: H,
+            items: impl IntoIterator<Item = T>,
+        ) -> Result<GcSlice<'gc, T, H>, AllocError> {
+            let head = with_exact_len(items, |len, next| {
+                self.build_with_head(header, len, |_| next.item())
+            })?;
+            // SAFETY: the object is new and whole.
+            Ok(GcSlice(unsafe { Gc::from_raw(head) }))
+        }
+    );
 
-    /// As [`alloc_with_header`](Self::alloc_with_header), but returns an error.
-    #[inline]
-    pub fn try_alloc_with_header<H: Trace<'gc>, T: Trace<'gc>>(
-        &self,
-        header: H,
-        items: impl IntoIterator<Item = T>,
-    ) -> Result<GcSlice<'gc, T, H>, AllocError> {
-        let head = with_exact_len(items, |len, next| {
-            self.build_with_head(header, len, |_| next.item())
-        })?;
-        // SAFETY: the object is new and whole.
-        Ok(GcSlice(unsafe { Gc::from_raw(head) }))
-    }
-
-    /// Allocates a copy of a string behind a one-word pointer.
-    #[inline]
-    pub fn alloc_thin_str(&self, text: &str) -> GcStr<'gc> {
-        self.try_alloc_thin_str(text)
-            .unwrap_or_else(|error| error.raise())
-    }
-
-    /// As [`alloc_thin_str`](Self::alloc_thin_str), but returns an error.
-    #[inline]
-    pub fn try_alloc_thin_str(&self, text: &str) -> Result<GcStr<'gc>, AllocError> {
-        let head = self.build_with_head(Utf8, text.len(), |index| text.as_bytes()[index])?;
-        // SAFETY: the object is new and whole.
-        Ok(GcStr(GcSlice(unsafe { Gc::from_raw(head) })))
-    }
+    allocating!(
+        /// Allocates a copy of a string behind a one-word pointer.
+        #[panicking(alloc_thin_str)]
+        #[inline]
+        pub fn try_alloc_thin_str(&self, text: &str) -> Result<GcStr<'gc>, AllocError> {
+            let head = self.build_with_head(Utf8, text.len(), |index| text.as_bytes()[index])?;
+            // SAFETY: the object is new and whole.
+            Ok(GcStr(GcSlice(unsafe { Gc::from_raw(head) })))
+        }
+    );
 }

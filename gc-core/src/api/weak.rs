@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::{Gc, Mutator, Stash, debug_as, pointer_wrapper};
+use super::{AllocError, Gc, Mutator, Stash, allocating, debug_as, pointer_wrapper};
 use crate::mutator::{add_watch, revive};
 use crate::roots::{RawPointer, Watch, WeakBox};
 use crate::trace::{Address, leaf};
@@ -98,18 +98,25 @@ pub struct Ephemeron<'gc, K: ?Sized, V: ?Sized>(
 pointer_wrapper!(Ephemeron<K: ?Sized, V: ?Sized>);
 
 impl<'gc, K: ?Sized, V: ?Sized> Ephemeron<'gc, K, V> {
-    /// Allocates the pair.
-    pub fn new(cx: &Mutator<'gc>, key: Gc<'gc, K>, value: Gc<'gc, V>) -> Self {
-        let make = |key| EphemeronBox {
-            key,
-            value: RawPointer::new(value.pointer),
-            value_address: Gc::address(value),
-        };
-        let pair = cx.watched(key, make);
-        // SAFETY: a `Gc` of this brand is live. A black box is never scanned, so this is rule 3.
-        unsafe { cx.local.publish(Gc::address(value)) };
-        Self(pair, PhantomData)
-    }
+    allocating!(
+        /// Allocates the pair.
+        #[panicking(new)]
+        pub fn try_new(
+            cx: &Mutator<'gc>,
+            key: Gc<'gc, K>,
+            value: Gc<'gc, V>,
+        ) -> Result<Self, AllocError> {
+            let make = |key| EphemeronBox {
+                key,
+                value: RawPointer::new(value.pointer),
+                value_address: Gc::address(value),
+            };
+            let pair = cx.watched(key, make)?;
+            // SAFETY: a `Gc` of this brand is live. A black box is never scanned, so this is rule 3.
+            unsafe { cx.local.publish(Gc::address(value)) };
+            Ok(Self(pair, PhantomData))
+        }
+    );
 
     /// A weak pointer to the key. Holding it keeps this pair, too.
     #[inline]
@@ -161,37 +168,46 @@ impl<S: ?Sized> Clone for WeakRoot<S> {
 }
 
 impl<'gc> Mutator<'gc> {
-    /// Makes a weak pointer.
-    pub fn downgrade<T: ?Sized>(&self, target: Gc<'gc, T>) -> Weak<'gc, T> {
-        Weak(self.watched(target, |watch| watch), PhantomData)
-    }
+    allocating!(
+        /// Makes a weak pointer.
+        #[panicking(downgrade)]
+        pub fn try_downgrade<T: ?Sized>(
+            &self,
+            target: Gc<'gc, T>,
+        ) -> Result<Weak<'gc, T>, AllocError> {
+            Ok(Weak(self.watched(target, |watch| watch)?, PhantomData))
+        }
+    );
 
-    /// Makes a weak pointer that outlives this scope.
-    pub fn weak_root<T, S>(&self, target: Gc<'gc, T>) -> WeakRoot<S>
-    where
-        T: ?Sized + Rebrand<At<'static> = S>,
-        S: ?Sized + Rebrand<At<'gc> = T>,
-    {
-        WeakRoot(self.stash_as(self.downgrade(target)))
-    }
+    allocating!(
+        /// Makes a weak pointer that outlives this scope.
+        #[panicking(weak_root)]
+        pub fn try_weak_root<T, S>(&self, target: Gc<'gc, T>) -> Result<WeakRoot<S>, AllocError>
+        where
+            T: ?Sized + Rebrand<At<'static> = S>,
+            S: ?Sized + Rebrand<At<'gc> = T>,
+        {
+            Ok(WeakRoot(self.stash_as(self.try_downgrade(target)?)))
+        }
+    );
 
     /// Allocates an object that starts with a watch on `target`, and lists it.
     fn watched<T: ?Sized, B: Trace<'gc>>(
         &self,
         target: Gc<'gc, T>,
         make: impl FnOnce(WeakBox) -> B,
-    ) -> Gc<'gc, B> {
+    ) -> Result<Gc<'gc, B>, AllocError> {
         // The slot comes first, since reserving it may take up a new round.
-        let object = self.alloc_with(|| {
+        let object = self.try_alloc_with(|| {
             // SAFETY: a `Gc` of this brand is live. Shaded, it survives this epoch, as the watch says.
             unsafe { self.local.publish(Gc::address(target)) };
             make(WeakBox {
                 watch: Watch::new(Gc::address(target), self.local.view().epoch()),
                 target: RawPointer::new(target.pointer),
             })
-        });
+        })?;
         // SAFETY: both kinds of box start with their watch.
         unsafe { add_watch(&self.local, Gc::address(object)) };
-        object
+        Ok(object)
     }
 }

@@ -14,19 +14,13 @@ pub use map::{GcMap, MapCursor, MapIter};
 pub use vec::{GcVec, VecIter};
 pub use weak::{WeakKeyMap, WeakSet, WeakValueMap};
 
-use crate::{AllocError, CellAlign, Trace};
+use crate::{CellAlign, Trace};
 
 /// What a [`GcVec`] or a [`GcMap`]'s value can be: anything that a [`GcCell`](crate::GcCell) can
 /// hold. Put other values behind a [`Gc`](crate::Gc).
 pub trait CellValue<'gc>: Trace<'gc> + CellAlign + Copy + 'gc {}
 
 impl<'gc, T: Trace<'gc> + CellAlign + Copy + 'gc> CellValue<'gc> for T {}
-
-/// Panics as [`Mutator::alloc`](crate::Mutator::alloc) does.
-#[inline(always)]
-fn or_raise<T>(result: Result<T, AllocError>) -> T {
-    result.unwrap_or_else(|error| panic!("{error}"))
-}
 
 /// `new`, `default` and `with_hasher`, for a container whose fields are `map` and `hasher`.
 macro_rules! constructors {

@@ -166,6 +166,10 @@ impl Heap {
     /// heap.write_snapshot(std::fs::File::create("app.heapsnapshot")?)?;
     /// # Ok::<(), std::io::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// Any from `out`.
     pub fn write_snapshot(&self, out: impl Write) -> io::Result<Gaps> {
         let mut graph = Graph::new();
         let gaps = self.inspect(&mut graph);

@@ -68,6 +68,10 @@ impl Heap {
     /// assert!(heap.why_alive(address).is_err());
     /// # Ok::<(), gc_core::NoPath>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// If no root was found to lead there.
     pub fn why_alive(&self, address: usize) -> Result<RootPath, NoPath> {
         let mut search = Search {
             wanted: Address::new(address),

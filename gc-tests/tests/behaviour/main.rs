@@ -3,6 +3,7 @@
 
 mod concurrency;
 mod containers;
+mod fallible;
 mod inspection;
 mod interop;
 mod limits;

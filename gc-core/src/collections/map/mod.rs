@@ -8,7 +8,8 @@ use std::borrow::Borrow;
 use std::hash::{BuildHasher, Hash, RandomState};
 
 use super::hashed::{Found, RawMap, Step, hash_of};
-use super::{CellValue, constructors, or_raise};
+use super::{CellValue, constructors};
+use crate::api::{allocating, or_raise};
 use crate::{AllocError, CellAlign, Gc, Mutator, Trace};
 
 /// A hash map that many threads can use at once. It is a field, as a `HashMap` is, and an empty one
@@ -94,52 +95,81 @@ impl<'gc, K: Trace<'gc> + Hash + Eq + 'gc, V: CellValue<'gc>, S: BuildHasher> Gc
         self.find(key).is_some()
     }
 
-    /// Sets a key's value, and returns the old one. A key that is present is kept.
-    #[inline]
-    pub fn insert(&self, cx: &Mutator<'gc>, key: K, value: V) -> Option<V> {
-        or_raise(self.try_insert(cx, key, value))
-    }
+    allocating!(
+        /// Sets a key's value, and returns the old one. A key that is present is kept.
+        #[panicking(insert)]
+        #[inline]
+        pub fn try_insert(
+            &self,
+            cx: &Mutator<'gc>,
+            key: K,
+            value: V,
+        ) -> Result<Option<V>, AllocError> {
+            self.upsert(cx, key, |_| Step::Set(value))
+        }
+    );
 
-    /// As [`insert`](Self::insert), but returns an error as [`Mutator::try_alloc`] does.
-    #[inline]
-    pub fn try_insert(&self, cx: &Mutator<'gc>, key: K, value: V) -> Result<Option<V>, AllocError> {
-        self.upsert(cx, key, |_| Step::Set(value))
-    }
-
-    /// The key's value, which is `value` if it had none.
-    #[inline]
-    pub fn get_or_insert(&self, cx: &Mutator<'gc>, key: K, value: V) -> V {
-        self.get_or_insert_with(cx, key, || value)
-    }
+    allocating!(
+        /// The key's value, which is `value` if it had none.
+        #[panicking(get_or_insert)]
+        #[inline]
+        pub fn try_get_or_insert(
+            &self,
+            cx: &Mutator<'gc>,
+            key: K,
+            value: V,
+        ) -> Result<V, AllocError> {
+            self.try_get_or_insert_with(cx, key, || Ok(value))
+        }
+    );
 
     /// The key's value, made by `make` if it had none. Racing threads may each run `make`, but all
     /// get the same value.
     #[inline]
     pub fn get_or_insert_with(&self, cx: &Mutator<'gc>, key: K, make: impl FnOnce() -> V) -> V {
+        or_raise(self.try_get_or_insert_with(cx, key, || Ok(make())))
+    }
+
+    /// As [`get_or_insert_with`](Self::get_or_insert_with), but does not panic when memory runs out.
+    ///
+    /// # Errors
+    ///
+    /// Any from `make`, or as for [`Mutator::try_alloc`].
+    #[inline]
+    pub fn try_get_or_insert_with(
+        &self,
+        cx: &Mutator<'gc>,
+        key: K,
+        make: impl FnOnce() -> Result<V, AllocError>,
+    ) -> Result<V, AllocError> {
         let (mut make, mut made) = (Some(make), None);
         let found = self.upsert(cx, key, |old| match old {
             Some(_) => Step::Keep,
             None => {
                 made = make.take().map(|make| make());
-                made.into()
+                made.and_then(Result::ok).into()
             }
-        });
-        let value = or_raise(found).or(made);
+        })?;
+        let value = found.map(Ok).or(made);
         value.expect("a value was found or made")
     }
 
-    /// Replaces a key's value with what `change` makes of it, atomically, and returns the old one.
-    /// `None` stands for no entry, going in or coming out. `change` runs again if the value was
-    /// changed meanwhile, so it must not change that value itself.
-    #[inline]
-    pub fn update(
-        &self,
-        cx: &Mutator<'gc>,
-        key: K,
-        mut change: impl FnMut(Option<V>) -> Option<V>,
-    ) -> Option<V> {
-        or_raise(self.upsert(cx, key, |old| change(old).into()))
-    }
+    allocating!(
+        /// Replaces a key's value with what `change` makes of it, atomically, and returns the old one.
+        /// `None` stands for no entry, going in or coming out. `change` runs again if the value was
+        /// changed meanwhile, so it must not change that value itself.
+        #[panicking(update)]
+        #[inline]
+        pub fn try_update(
+            &self,
+            cx: &Mutator<'gc>,
+            key: K,
+            change: impl FnMut(Option<V>) -> Option<V>,
+        ) -> Result<Option<V>, AllocError> {
+            let mut change = change;
+            self.upsert(cx, key, |old| change(old).into())
+        }
+    );
 
     /// As [`update`](Self::update), but by a borrowed key, and only if it is present.
     #[inline]

@@ -6,55 +6,87 @@ use std::iter::repeat_n;
 
 use super::segments::Slot;
 use super::{GcVec, out_of_bounds};
-use crate::Mutator;
-use crate::collections::{CellValue, or_raise};
+use crate::api::{allocating, or_raise};
+use crate::collections::CellValue;
+use crate::memory::Refusal;
+use crate::{AllocError, Mutator};
 
 /// `extend` draws this many items at a time, since the iterator must not run under the latch.
 const BATCH: usize = 256;
 
 impl<'gc, T: CellValue<'gc>> GcVec<'gc, T> {
-    /// A vector of all that an iterator yields.
-    pub fn from_iter_in(cx: &Mutator<'gc>, items: impl IntoIterator<Item = T>) -> Self {
-        let vec = Self::new();
-        vec.extend(cx, items);
-        vec
-    }
+    allocating!(
+        /// A vector of all that an iterator yields.
+        #[panicking(from_iter_in)]
+        pub fn try_from_iter_in(
+            cx: &Mutator<'gc>,
+            items: impl IntoIterator<Item = T>,
+        ) -> Result<Self, AllocError> {
+            let vec = Self::new();
+            vec.try_extend(cx, items)?;
+            Ok(vec)
+        }
+    );
 
-    /// Appends all that an iterator yields. Other threads' pushes may fall in between.
-    pub fn extend(&self, cx: &Mutator<'gc>, items: impl IntoIterator<Item = T>) {
-        let (mut items, mut batch) = (items.into_iter(), Vec::new());
-        loop {
-            batch.extend(items.by_ref().take(BATCH));
-            self.extend_from_slice(cx, &batch);
-            if batch.len() < BATCH {
-                return;
+    allocating!(
+        /// Appends all that an iterator yields. Other threads' pushes may fall in between.
+        ///
+        /// If memory runs out, the items up to some point stay, and up to 256 after it have been drawn.
+        #[panicking(extend)]
+        pub fn try_extend(
+            &self,
+            cx: &Mutator<'gc>,
+            items: impl IntoIterator<Item = T>,
+        ) -> Result<(), AllocError> {
+            let (mut items, mut batch) = (items.into_iter(), Vec::new());
+            loop {
+                batch.extend(items.by_ref().take(BATCH));
+                self.try_extend_from_slice(cx, &batch)?;
+                if batch.len() < BATCH {
+                    return Ok(());
+                }
+                batch.clear();
             }
-            batch.clear();
         }
-    }
+    );
 
-    /// Appends the items in one step, and returns the index of the first.
-    pub fn extend_from_slice(&self, cx: &Mutator<'gc>, items: &[T]) -> usize {
-        let _held = self.hold(cx);
-        let start = self.len();
-        self.replace_from(cx, start, items.iter().copied());
-        start
-    }
-
-    /// Inserts an element at `index`, and moves the later ones up.
-    ///
-    /// # Panics
-    ///
-    /// If `index` is greater than the length.
-    #[track_caller]
-    pub fn insert(&self, cx: &Mutator<'gc>, index: usize, value: T) {
-        let _held = self.hold(cx);
-        if index > self.len() {
-            out_of_bounds(index, self.len());
+    allocating!(
+        /// Appends the items in one step, and returns the index of the first.
+        #[panicking(extend_from_slice)]
+        pub fn try_extend_from_slice(
+            &self,
+            cx: &Mutator<'gc>,
+            items: &[T],
+        ) -> Result<usize, AllocError> {
+            let _held = self.hold(cx);
+            let start = self.len();
+            self.replace_from(cx, start, items.iter().copied())?;
+            Ok(start)
         }
-        let tail: Vec<T> = [value].into_iter().chain(self.iter_from(index)).collect();
-        self.replace_from(cx, index, tail.into_iter());
-    }
+    );
+
+    allocating!(
+        /// Inserts an element at `index`, and moves the later ones up.
+        ///
+        /// # Panics
+        ///
+        /// If `index` is greater than the length.
+        #[panicking(insert)]
+        #[track_caller]
+        pub fn try_insert(
+            &self,
+            cx: &Mutator<'gc>,
+            index: usize,
+            value: T,
+        ) -> Result<(), AllocError> {
+            let _held = self.hold(cx);
+            if index > self.len() {
+                out_of_bounds(index, self.len());
+            }
+            let tail: Vec<T> = [value].into_iter().chain(self.iter_from(index)).collect();
+            self.replace_from(cx, index, tail.into_iter())
+        }
+    );
 
     /// Removes the element at `index`, and moves the later ones down.
     ///
@@ -93,14 +125,25 @@ impl<'gc, T: CellValue<'gc>> GcVec<'gc, T> {
     /// If that many elements would take more than `isize::MAX` bytes.
     #[track_caller]
     pub fn resize(&self, cx: &Mutator<'gc>, len: usize, value: T) {
-        // Segments are small, so no single allocation would refuse it.
         assert!(
             Layout::array::<Slot<T>>(len).is_ok(),
             "a GcVec of {len} elements would not fit in the address space"
         );
+        or_raise(self.try_resize(cx, len, value));
+    }
+
+    /// As [`resize`](Self::resize), but does not panic when memory runs out.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Mutator::try_alloc`], or if the elements would not fit in the address space.
+    pub fn try_resize(&self, cx: &Mutator<'gc>, len: usize, value: T) -> Result<(), AllocError> {
+        // Segments are small, so no single allocation would refuse it.
+        Layout::array::<Slot<T>>(len)
+            .map_err(|_| cx.refused(len.saturating_mul(size_of::<Slot<T>>()), Refusal::System))?;
         let _held = self.hold(cx);
         let kept = len.min(self.len());
-        self.replace_from(cx, kept, repeat_n(value, len - kept));
+        self.replace_from(cx, kept, repeat_n(value, len - kept))
     }
 
     /// Removes the elements from `at` on, if there are any, and returns them.
@@ -119,23 +162,30 @@ impl<'gc, T: CellValue<'gc>> GcVec<'gc, T> {
         copy
     }
 
-    /// Lets `change` do anything to a copy of the elements, and stores the result, in one step. If
-    /// `change` panics, the vector is left as it was.
-    ///
-    /// Other writers wait meanwhile, as for a mutex. So `change` must not wait for one of them, and
-    /// edits that write to other vectors must do so in one order.
-    ///
-    /// # Panics
-    ///
-    /// If `change` writes to this vector, or calls [`to_vec`](Self::to_vec) on it. It may use `get`
-    /// and `iter`.
-    pub fn edit<R>(&self, cx: &Mutator<'gc>, change: impl FnOnce(&mut Vec<T>) -> R) -> R {
-        let _held = self.hold(cx);
-        let mut copy = self.iter().collect();
-        let result = change(&mut copy);
-        self.replace_from(cx, 0, copy.into_iter());
-        result
-    }
+    allocating!(
+        /// Lets `change` do anything to a copy of the elements, and stores the result, in one step. If
+        /// `change` panics, or memory runs out, the vector is left as it was.
+        ///
+        /// Other writers wait meanwhile, as for a mutex. So `change` must not wait for one of them, and
+        /// edits that write to other vectors must do so in one order.
+        ///
+        /// # Panics
+        ///
+        /// If `change` writes to this vector, or calls [`to_vec`](Self::to_vec) on it. It may use `get`
+        /// and `iter`.
+        #[panicking(edit)]
+        pub fn try_edit<R>(
+            &self,
+            cx: &Mutator<'gc>,
+            change: impl FnOnce(&mut Vec<T>) -> R,
+        ) -> Result<R, AllocError> {
+            let _held = self.hold(cx);
+            let mut copy = self.iter().collect();
+            let result = change(&mut copy);
+            self.replace_from(cx, 0, copy.into_iter())?;
+            Ok(result)
+        }
+    );
 
     /// Keeps the elements that `keep` accepts, by way of [`edit`](Self::edit).
     pub fn retain(&self, cx: &Mutator<'gc>, keep: impl FnMut(&T) -> bool) {
@@ -158,17 +208,18 @@ impl<'gc, T: CellValue<'gc>> GcVec<'gc, T> {
         cx: &Mutator<'gc>,
         start: usize,
         mut items: impl ExactSizeIterator<Item = T>,
-    ) {
+    ) -> Result<(), AllocError> {
         let end = start + items.len();
         // Every segment comes first, so that running out of memory changes no element.
         let mut index = self.len();
         while index < end {
             let run = self.segments.make_run(cx, index);
-            index += or_raise(run.inspect_err(|_| self.segments.cut(cx, self.len()))).len();
+            let run = run.inspect_err(|_| self.segments.cut(cx, self.len()))?;
+            index += run.len();
         }
         index = start;
         while index < end {
-            let run = or_raise(self.segments.make_run(cx, index));
+            let run = self.segments.make_run(cx, index)?;
             for (slot, item) in run.iter().zip(&mut items) {
                 slot.set(cx, Some(item));
             }
@@ -176,6 +227,7 @@ impl<'gc, T: CellValue<'gc>> GcVec<'gc, T> {
         }
         self.shorten(cx, end);
         self.set_len(end);
+        Ok(())
     }
 
     /// The latch is held.

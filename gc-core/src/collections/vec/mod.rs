@@ -6,8 +6,9 @@ mod segments;
 
 pub use iter::VecIter;
 
+use super::CellValue;
 use super::latch::{Hold, Latch};
-use super::{CellValue, or_raise};
+use crate::api::allocating;
 use crate::sync::{Acquire, AtomicUsize, Release};
 use crate::{AllocError, CellAlign, Mutator, Trace};
 use segments::{Segments, Slot};
@@ -144,21 +145,18 @@ impl<'gc, T: CellValue<'gc>> GcVec<'gc, T> {
         }
     }
 
-    /// Appends an element, and returns its index.
-    #[inline]
-    pub fn push(&self, cx: &Mutator<'gc>, value: T) -> usize {
-        or_raise(self.try_push(cx, value))
-    }
-
-    /// As [`push`](Self::push), but returns an error as [`Mutator::try_alloc`] does.
-    #[inline]
-    pub fn try_push(&self, cx: &Mutator<'gc>, value: T) -> Result<usize, AllocError> {
-        let _held = self.hold(cx);
-        let index = self.len();
-        self.segments.make_run(cx, index)?[0].set(cx, Some(value));
-        self.set_len(index + 1);
-        Ok(index)
-    }
+    allocating!(
+        /// Appends an element, and returns its index.
+        #[panicking(push)]
+        #[inline]
+        pub fn try_push(&self, cx: &Mutator<'gc>, value: T) -> Result<usize, AllocError> {
+            let _held = self.hold(cx);
+            let index = self.len();
+            self.segments.make_run(cx, index)?[0].set(cx, Some(value));
+            self.set_len(index + 1);
+            Ok(index)
+        }
+    );
 
     /// Removes the last element.
     #[inline]

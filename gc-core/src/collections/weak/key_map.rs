@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use super::{Purged, upkeep};
+use super::{Purged, TryStep, upkeep};
+use crate::api::{allocating, or_raise};
 use crate::collections::hashed::{Found, Step, spread};
-use crate::{Ephemeron, Gc, Mutator, Trace};
+use crate::{AllocError, Ephemeron, Gc, Mutator, Trace};
 
 /// A concurrent map from objects, compared by address, to values that it keeps only while their
 /// keys live for other reasons. A value may point to its own key, or to another's.
@@ -69,16 +70,19 @@ impl<'gc, K: ?Sized + 'gc, V: ?Sized + 'gc> WeakKeyMap<'gc, K, V> {
         self.find(key).is_some()
     }
 
-    /// Sets a key's value, and returns the old one.
-    pub fn insert(
-        &self,
-        cx: &Mutator<'gc>,
-        key: Gc<'gc, K>,
-        value: Gc<'gc, V>,
-    ) -> Option<Gc<'gc, V>> {
-        let pair = Ephemeron::new(cx, key, value);
-        self.upsert(cx, key, |_| Step::Set(pair))
-    }
+    allocating!(
+        /// Sets a key's value, and returns the old one.
+        #[panicking(insert)]
+        pub fn try_insert(
+            &self,
+            cx: &Mutator<'gc>,
+            key: Gc<'gc, K>,
+            value: Gc<'gc, V>,
+        ) -> Result<Option<Gc<'gc, V>>, AllocError> {
+            let pair = Ephemeron::try_new(cx, key, value)?;
+            self.upsert(cx, key, |_| Ok(Step::Set(pair)))
+        }
+    );
 
     /// The key's value, made by `make` if it had none. Racing threads may each run `make`, but all
     /// get the same value.
@@ -89,14 +93,30 @@ impl<'gc, K: ?Sized + 'gc, V: ?Sized + 'gc> WeakKeyMap<'gc, K, V> {
         key: Gc<'gc, K>,
         make: impl FnOnce() -> Gc<'gc, V>,
     ) -> Gc<'gc, V> {
-        self.get(cx, key).unwrap_or_else(|| {
-            let value = make();
-            let found = self.upsert(cx, key, |old| match old {
-                Some(_) => Step::Keep,
-                None => Step::Set(Ephemeron::new(cx, key, value)),
-            });
-            found.unwrap_or(value)
-        })
+        or_raise(self.try_get_or_insert_with(cx, key, || Ok(make())))
+    }
+
+    /// As [`get_or_insert_with`](Self::get_or_insert_with), but does not panic when memory runs out.
+    ///
+    /// # Errors
+    ///
+    /// Any from `make`, or as for [`Mutator::try_alloc`].
+    #[inline]
+    pub fn try_get_or_insert_with(
+        &self,
+        cx: &Mutator<'gc>,
+        key: Gc<'gc, K>,
+        make: impl FnOnce() -> Result<Gc<'gc, V>, AllocError>,
+    ) -> Result<Gc<'gc, V>, AllocError> {
+        if let Some(value) = self.get(cx, key) {
+            return Ok(value);
+        }
+        let value = make()?;
+        let found = self.upsert(cx, key, |old| match old {
+            Some(_) => Ok(Step::Keep),
+            None => Ephemeron::try_new(cx, key, value).map(Step::Set),
+        })?;
+        Ok(found.unwrap_or(value))
     }
 
     /// Removes a key, and returns its value.
@@ -119,10 +139,11 @@ impl<'gc, K: ?Sized + 'gc, V: ?Sized + 'gc> WeakKeyMap<'gc, K, V> {
         &self,
         cx: &Mutator<'gc>,
         key: Gc<'gc, K>,
-        change: impl FnMut(Option<Ephemeron<'gc, K, V>>) -> Step<Ephemeron<'gc, K, V>>,
-    ) -> Option<Gc<'gc, V>> {
+        change: impl FnMut(Option<Ephemeron<'gc, K, V>>) -> TryStep<Ephemeron<'gc, K, V>>,
+    ) -> Result<Option<Gc<'gc, V>>, AllocError> {
         let is_same = |_: &(), _: &(), pair: Ephemeron<'gc, K, V>| pair.key().is(key);
-        value_of(cx, self.map.upsert(cx, hash(key), (), is_same, change))
+        let old = self.map.upsert(cx, hash(key), (), is_same, change)?;
+        Ok(value_of(cx, old))
     }
 }
 

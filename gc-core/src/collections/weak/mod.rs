@@ -8,16 +8,18 @@ pub use key_map::WeakKeyMap;
 pub use set::WeakSet;
 pub use value_map::WeakValueMap;
 
+use super::CellValue;
 use super::hashed::{RawMap, Step, Walk};
-use super::{CellValue, or_raise};
 use crate::sync::Gauge;
-use crate::{CellAlign, Ephemeron, Mutator, Trace, Weak};
+use crate::{AllocError, CellAlign, Ephemeron, Mutator, Trace, Weak};
 
 /// Each new entry pays for a look at this many live ones, or for the removal of eight times as many
 /// dead ones. A dead entry counts as live memory until it is purged, so a whole pass must take well
 /// under one cycle's insertions, or the heap goal creeps.
 const LOOKS_PER_ENTRY: u64 = 4;
 const REMOVALS_PER_LOOK: u64 = 8;
+
+type TryStep<V> = Result<Step<V>, AllocError>;
 
 trait Mortal {
     fn has_died(self) -> bool;
@@ -59,7 +61,7 @@ impl<K, V: CellAlign + Copy> Purged<'_, K, V> {
 }
 
 impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc> + Mortal> Purged<'gc, K, V> {
-    /// As [`RawMap::upsert`].
+    /// As [`RawMap::upsert`], but `change` allocates, and the entry is kept if that fails.
     #[inline]
     fn upsert(
         &self,
@@ -67,16 +69,21 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc> + Mortal> Purged<'gc, K, V> {
         hash: u64,
         key: K,
         is_same: impl Fn(&K, &K, V) -> bool,
-        change: impl FnMut(Option<V>) -> Step<V>,
-    ) -> Option<V> {
-        let old = or_raise(self.raw.upsert(cx, hash, key, is_same, change));
+        mut change: impl FnMut(Option<V>) -> TryStep<V>,
+    ) -> Result<Option<V>, AllocError> {
+        let mut refusal = None;
+        let old = self.raw.upsert(cx, hash, key, is_same, |old| {
+            change(old)
+                .inspect_err(|&error| refusal = Some(error))
+                .unwrap_or(Step::Keep)
+        })?;
         if old.is_none() {
             self.owed.sub(LOOKS_PER_ENTRY);
             if self.owed.balance() == 0 {
                 self.purge_next_table(cx);
             }
         }
-        old
+        refusal.map_or(Ok(old), Err)
     }
 
     #[cold]

@@ -5,9 +5,10 @@ use std::fmt;
 use std::hash::{BuildHasher, Hash, RandomState};
 
 use super::{Purged, upkeep};
+use crate::api::{allocating, or_raise};
 use crate::collections::constructors;
 use crate::collections::hashed::{Found, Step, hash_of};
-use crate::{Gc, Mutator, Trace, Weak};
+use crate::{AllocError, Gc, Mutator, Trace, Weak};
 
 /// A concurrent set of objects, compared by value, that does not keep them alive. It interns: while
 /// an object lives, everyone who asks for an equal one gets it.
@@ -53,10 +54,17 @@ impl<'gc, T: Hash + Eq + ?Sized + 'gc, S: BuildHasher> WeakSet<'gc, T, S> {
         self.find(cx, hash, value)?.1.upgrade(cx)
     }
 
-    /// The live member that equals `value`, which is `value` itself if there was none.
-    pub fn get_or_insert(&self, cx: &Mutator<'gc>, value: Gc<'gc, T>) -> Gc<'gc, T> {
-        self.add(cx, hash_of(&self.hasher, &*value), value)
-    }
+    allocating!(
+        /// The live member that equals `value`, which is `value` itself if there was none.
+        #[panicking(get_or_insert)]
+        pub fn try_get_or_insert(
+            &self,
+            cx: &Mutator<'gc>,
+            value: Gc<'gc, T>,
+        ) -> Result<Gc<'gc, T>, AllocError> {
+            self.add(cx, hash_of(&self.hasher, &*value), value)
+        }
+    );
 
     /// The live member that equals `value`, made by `make` if there was none. Racing threads may
     /// each run `make`, but all get the same object.
@@ -75,11 +83,30 @@ impl<'gc, T: Hash + Eq + ?Sized + 'gc, S: BuildHasher> WeakSet<'gc, T, S> {
     where
         T: Borrow<Q>,
     {
+        or_raise(self.try_get_or_insert_with(cx, value, || Ok(make())))
+    }
+
+    /// As [`get_or_insert_with`](Self::get_or_insert_with), but does not panic when memory runs out.
+    ///
+    /// # Errors
+    ///
+    /// Any from `make`, or as for [`Mutator::try_alloc`].
+    #[inline]
+    #[track_caller]
+    pub fn try_get_or_insert_with<Q: Hash + Eq + ?Sized>(
+        &self,
+        cx: &Mutator<'gc>,
+        value: &Q,
+        make: impl FnOnce() -> Result<Gc<'gc, T>, AllocError>,
+    ) -> Result<Gc<'gc, T>, AllocError>
+    where
+        T: Borrow<Q>,
+    {
         let hash = hash_of(&self.hasher, value);
         if let Some(member) = (self.find(cx, hash, value)).and_then(|(_, weak)| weak.upgrade(cx)) {
-            return member;
+            return Ok(member);
         }
-        let made = make();
+        let made = make()?;
         assert!(
             T::borrow(&made) == value,
             "`WeakSet::get_or_insert_with` made an object that differs from the one asked for"
@@ -109,13 +136,18 @@ impl<'gc, T: Hash + Eq + ?Sized + 'gc, S: BuildHasher> WeakSet<'gc, T, S> {
         self.map.raw.find(hash, |(), weak| equals(cx, weak, value))
     }
 
-    fn add(&self, cx: &Mutator<'gc>, hash: u64, value: Gc<'gc, T>) -> Gc<'gc, T> {
+    fn add(
+        &self,
+        cx: &Mutator<'gc>,
+        hash: u64,
+        value: Gc<'gc, T>,
+    ) -> Result<Gc<'gc, T>, AllocError> {
         let is_same = |_: &(), _: &(), weak| equals::<T, T>(cx, weak, &value);
         let found = self.map.upsert(cx, hash, (), is_same, |old| match old {
-            Some(_) => Step::Keep,
-            None => Step::Set(cx.downgrade(value)),
-        });
-        found.and_then(|weak| weak.upgrade(cx)).unwrap_or(value)
+            Some(_) => Ok(Step::Keep),
+            None => cx.try_downgrade(value).map(Step::Set),
+        })?;
+        Ok(found.and_then(|weak| weak.upgrade(cx)).unwrap_or(value))
     }
 }
 

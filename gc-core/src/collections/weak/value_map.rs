@@ -4,10 +4,11 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, RandomState};
 
-use super::{Purged, upkeep};
+use super::{Purged, TryStep, upkeep};
+use crate::api::{allocating, or_raise};
 use crate::collections::constructors;
 use crate::collections::hashed::{Step, hash_of};
-use crate::{Gc, Mutator, Trace, Weak};
+use crate::{AllocError, Gc, Mutator, Trace, Weak};
 
 /// A concurrent map whose entries last only while something else keeps their values alive.
 ///
@@ -61,20 +62,36 @@ where
         self.map.raw.find_key(&self.hasher, key)?.1.upgrade(cx)
     }
 
-    /// Sets a key's value, and returns the old one if it lives.
-    pub fn insert(&self, cx: &Mutator<'gc>, key: K, value: Gc<'gc, V>) -> Option<Gc<'gc, V>> {
-        let weak = cx.downgrade(value);
-        self.upsert(cx, key, |_| Step::Set(weak))
-    }
+    allocating!(
+        /// Sets a key's value, and returns the old one if it lives.
+        #[panicking(insert)]
+        pub fn try_insert(
+            &self,
+            cx: &Mutator<'gc>,
+            key: K,
+            value: Gc<'gc, V>,
+        ) -> Result<Option<Gc<'gc, V>>, AllocError> {
+            let weak = cx.try_downgrade(value)?;
+            self.upsert(cx, key, |_| Ok(Step::Set(weak)))
+        }
+    );
 
-    /// The key's live value, which is `value` if it had none.
-    pub fn get_or_insert(&self, cx: &Mutator<'gc>, key: K, value: Gc<'gc, V>) -> Gc<'gc, V> {
-        let found = self.upsert(cx, key, |old| match old.and_then(|old| old.upgrade(cx)) {
-            Some(_) => Step::Keep,
-            None => Step::Set(cx.downgrade(value)),
-        });
-        found.unwrap_or(value)
-    }
+    allocating!(
+        /// The key's live value, which is `value` if it had none.
+        #[panicking(get_or_insert)]
+        pub fn try_get_or_insert(
+            &self,
+            cx: &Mutator<'gc>,
+            key: K,
+            value: Gc<'gc, V>,
+        ) -> Result<Gc<'gc, V>, AllocError> {
+            let found = self.upsert(cx, key, |old| match old.and_then(|old| old.upgrade(cx)) {
+                Some(_) => Ok(Step::Keep),
+                None => cx.try_downgrade(value).map(Step::Set),
+            })?;
+            Ok(found.unwrap_or(value))
+        }
+    );
 
     /// The key's live value, made by `make` if it had none. Only then is the key copied. Racing
     /// threads may each run `make`, but all get the same value.
@@ -88,8 +105,28 @@ where
     where
         K: Borrow<Q>,
     {
-        self.get(cx, key)
-            .unwrap_or_else(|| self.get_or_insert(cx, key.to_owned(), make()))
+        or_raise(self.try_get_or_insert_with(cx, key, || Ok(make())))
+    }
+
+    /// As [`get_or_insert_with`](Self::get_or_insert_with), but does not panic when memory runs out.
+    ///
+    /// # Errors
+    ///
+    /// Any from `make`, or as for [`Mutator::try_alloc`].
+    #[inline]
+    pub fn try_get_or_insert_with<Q: Hash + Eq + ToOwned<Owned = K> + ?Sized>(
+        &self,
+        cx: &Mutator<'gc>,
+        key: &Q,
+        make: impl FnOnce() -> Result<Gc<'gc, V>, AllocError>,
+    ) -> Result<Gc<'gc, V>, AllocError>
+    where
+        K: Borrow<Q>,
+    {
+        match self.get(cx, key) {
+            Some(value) => Ok(value),
+            None => self.try_get_or_insert(cx, key.to_owned(), make()?),
+        }
     }
 
     /// Removes a key, and returns its value if it lives.
@@ -106,11 +143,11 @@ where
         &self,
         cx: &Mutator<'gc>,
         key: K,
-        change: impl FnMut(Option<Weak<'gc, V>>) -> Step<Weak<'gc, V>>,
-    ) -> Option<Gc<'gc, V>> {
+        change: impl FnMut(Option<Weak<'gc, V>>) -> TryStep<Weak<'gc, V>>,
+    ) -> Result<Option<Gc<'gc, V>>, AllocError> {
         let hash = hash_of(&self.hasher, &key);
-        let old = (self.map).upsert(cx, hash, key, |key, other, _| key == other, change);
-        old?.upgrade(cx)
+        let old = (self.map).upsert(cx, hash, key, |key, other, _| key == other, change)?;
+        Ok(old.and_then(|old| old.upgrade(cx)))
     }
 }
 

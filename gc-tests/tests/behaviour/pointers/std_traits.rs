@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use gc_core::{
-    Gc, GcCell, GcMutex, GcOnce, GcSlice, Heap, Late, Root, Stash, Trace, Weak, WeakRoot,
+    Gc, GcAny, GcCell, GcMutex, GcOnce, GcSlice, Heap, Identity, Late, Root, Stash, Trace, Weak,
+    WeakRoot,
 };
 
 use super::support::manual_heap;
@@ -127,4 +128,28 @@ fn handles_are_small_and_cross_threads_and_panics() {
         unwind_safe::<WeakRoot<Node>>(),
         unwind_safe::<Stash<Gc<Node>>>()
     );
+}
+
+#[test]
+fn handles_that_cannot_show_a_value_show_their_kind() {
+    manual_heap().enter(|cx| {
+        let (gc, mutex) = (cx.alloc(1u8), GcMutex::new(cx, 1u8));
+        let (any, row) = (GcAny::new(gc).unwrap(), cx.alloc_with_header((), [1u8]));
+        assert_eq!(
+            format!("{:?} {:?} {any:?}", cx.root(gc), Identity(gc)),
+            format!("Root({gc:p}) Identity({gc:p}) GcAny(u8 at {gc:p})")
+        );
+        assert_eq!(
+            format!("{mutex:?} {:?}", row.object()),
+            format!(
+                "GcMutex({:#x}) SliceObject({:#x})",
+                mutex.addr(),
+                row.addr()
+            )
+        );
+        assert_eq!(
+            format!("{:?} {:?} {:?}", cx.stash(gc), cx.weak_root(gc), cx.share()),
+            "Stash { .. } WeakRoot { .. } SharedScope { .. }"
+        );
+    });
 }

@@ -16,9 +16,7 @@ pub struct Strings<'gc>(WeakSet<'gc, StrObject, RandomState>);
 
 impl<'gc> Strings<'gc> {
     pub fn intern(&self, cx: &Mutator<'gc>, text: &str) -> Str<'gc> {
-        let copy = || cx.alloc_thin_str(text).object();
-        let member = self.0.get_or_insert_with(cx, text, copy);
-        Str(GcStr::from_object(member))
+        Str(self.0.intern(cx, text))
     }
 }
 

@@ -43,19 +43,7 @@ unsafe impl<'gc, T: Trace<'gc>, H: Trace<'gc>> Trace<'gc> for SliceObject<T, H> 
 debug_as!([T, H] SliceObject<T, H>, "SliceObject({:p})", ptr::from_ref);
 
 /// The object behind a [`GcStr`], as [`SliceObject`] is for a slice. It dereferences to the text,
-/// and is compared and hashed as that is.
-///
-/// ```
-/// # use gc_core::{GcStr, StrObject, WeakSet};
-/// # gc_core::Heap::new().enter(|cx| {
-/// let strings = WeakSet::<StrObject>::new();
-/// let intern = |text: &str| {
-///     let copy = || cx.alloc_thin_str(text).object();
-///     GcStr::from_object(strings.get_or_insert_with(cx, text, copy))
-/// };
-/// assert!(intern("init").ptr_eq(intern("init")));
-/// # });
-/// ```
+/// and is compared and hashed as that is. A [`WeakSet`](crate::WeakSet) of them interns strings.
 #[repr(transparent)]
 pub struct StrObject(SliceHead<Utf8, u8>);
 

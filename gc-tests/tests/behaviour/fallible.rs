@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use gc_core::{
-    AllocError, Ephemeron, Gc, GcCell, GcMap, GcVec, Heap, Late, Mutator, Root, Trace, Weak,
-    WeakKeyMap, WeakSet, WeakValueMap, project,
+    AllocError, Ephemeron, Gc, GcCell, GcMap, GcVec, Heap, Late, Mutator, Root, StrObject, Trace,
+    Weak, WeakKeyMap, WeakSet, WeakValueMap, project,
 };
 
 const LIMIT: u64 = 2 << 20;
@@ -15,10 +15,10 @@ fn limited_heap() -> Heap {
     Heap::builder().hard_limit(LIMIT).workers(0).build()
 }
 
-/// Fills the heap with objects of 8 KiB, until the roots are dropped.
-fn ballast(heap: &Heap) -> Vec<Root<[u8; 8192]>> {
+/// Fills the heap with small objects, which leave no page over, until the roots are dropped.
+fn ballast(heap: &Heap) -> Vec<Root<[u8; 256]>> {
     let another = || {
-        heap.try_enter(|cx| Ok(cx.root(cx.try_alloc([0u8; 8192])?)))
+        heap.try_enter(|cx| Ok(cx.root(cx.try_alloc([0u8; 256])?)))
             .ok()
     };
     std::iter::from_fn(another).collect()
@@ -137,7 +137,7 @@ fn assert_fails_whole(add: Add) {
         let numbers = heap.enter(|cx| cx.root(cx.alloc_slice_fn(NUMBERS, |n| n as u32)));
         let all = heap.enter(|cx| cx.root(cx.alloc(All::default())));
         let mut ballast = ballast(&heap);
-        ballast.truncate(ballast.len() - room * 2);
+        ballast.truncate(ballast.len() - room * 64);
         heap.collect();
         let add = |n: usize| all.with(|cx, all| add(cx, &all, project!(numbers.get(cx), [n])));
 
@@ -249,5 +249,19 @@ fn refusal_in_a_maker_is_passed_on_and_adds_nothing() {
         assert_refused(all.by_value.try_get_or_insert_with(cx, &0, make));
         assert_refused(all.by_key.try_get_or_insert_with(cx, key, make));
         all.assert_holds(cx, 0);
+    });
+}
+
+#[test]
+fn interning_at_the_limit_still_finds_the_strings_that_it_has() {
+    limited_heap().enter(|cx| {
+        let strings = WeakSet::<StrObject>::new();
+        let intern = |n: usize| strings.try_intern(cx, &n.to_string());
+        let made: Vec<_> = (0..).map_while(|n| intern(n).ok()).collect();
+        assert!(!made.is_empty() && strings.len() == made.len());
+        assert!(strings.get(cx, &*made.len().to_string()).is_none());
+        for (n, text) in made.into_iter().enumerate() {
+            assert!(text == *n.to_string() && intern(n).unwrap().ptr_eq(text));
+        }
     });
 }

@@ -8,21 +8,17 @@ use super::{Purged, upkeep};
 use crate::api::{allocating, or_raise};
 use crate::collections::constructors;
 use crate::collections::hashed::{Found, Step, hash_of};
-use crate::{AllocError, Gc, Mutator, Trace, Weak};
+use crate::{AllocError, Gc, GcStr, Mutator, StrObject, Trace, Weak};
 
 /// A concurrent set of objects, compared by value, that does not keep them alive. It interns: while
 /// an object lives, everyone who asks for an equal one gets it.
 ///
 /// ```
-/// use gc_core::{GcStr, Heap, WeakSet};
+/// use gc_core::{Heap, StrObject, WeakSet};
 ///
 /// Heap::new().enter(|cx| {
-///     let strings = WeakSet::<str>::new();
-///     let intern = |text: &str| {
-///         let found = strings.get_or_insert_with(cx, text, || cx.alloc_thin_str(text).to_gc());
-///         GcStr::from_gc(found).unwrap()
-///     };
-///     assert!(intern("init").ptr_eq(intern("init")));
+///     let strings = WeakSet::<StrObject>::new();
+///     assert!(strings.intern(cx, "init").ptr_eq(strings.intern(cx, "init")));
 /// });
 /// ```
 #[derive(Trace)]
@@ -149,6 +145,19 @@ impl<'gc, T: Hash + Eq + ?Sized + 'gc, S: BuildHasher> WeakSet<'gc, T, S> {
         })?;
         Ok(found.and_then(|weak| weak.upgrade(cx)).unwrap_or(value))
     }
+}
+
+impl<'gc, S: BuildHasher> WeakSet<'gc, StrObject, S> {
+    allocating!(
+        /// The live string with this text, which is a new copy if there was none.
+        #[panicking(intern)]
+        #[inline]
+        pub fn try_intern(&self, cx: &Mutator<'gc>, text: &str) -> Result<GcStr<'gc>, AllocError> {
+            let copy = || cx.try_alloc_thin_str(text).map(GcStr::object);
+            let member = self.try_get_or_insert_with(cx, text, copy)?;
+            Ok(GcStr::from_object(member))
+        }
+    );
 }
 
 /// Only a member with the same hash gets here, so a search revives no other.

@@ -1,12 +1,12 @@
 //! Each thread's seeded choices.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use crate::workloads::SplitMix;
 
-pub struct Dice(u64);
+pub struct Dice(SplitMix);
 
 impl Dice {
     pub fn new(seed: u64) -> Self {
-        Self(seed)
+        Self(SplitMix(seed))
     }
 
     /// Dice for another thread.
@@ -15,8 +15,7 @@ impl Dice {
     }
 
     pub fn draw(&mut self) -> u64 {
-        self.0 = self.0.wrapping_add(1);
-        BuildHasherDefault::<DefaultHasher>::new().hash_one(self.0)
+        self.0.draw()
     }
 
     pub fn below(&mut self, limit: usize) -> usize {
@@ -35,5 +34,31 @@ impl Dice {
     pub fn length(&mut self, doublings: u32) -> usize {
         let scale = (3 + self.draw().trailing_zeros()).min(doublings);
         1 + self.below(1 << scale)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn no_two_threads_of_nearby_seeds_share_a_draw() {
+        let mut seen = HashSet::new();
+        for seed in 0..16 {
+            let mut main = Dice::new(seed);
+            let forks = [(); 8].map(|()| main.fork());
+            for (thread, mut dice) in forks.into_iter().chain([main]).enumerate() {
+                let is_new = (0..100).all(|_| seen.insert(dice.draw()));
+                assert!(is_new, "thread {thread} of seed {seed} repeats another");
+            }
+        }
+    }
+
+    #[test]
+    fn a_seed_fixes_each_threads_draws() {
+        let first_draw = || Dice::new(7).fork().draw();
+        assert_eq!(first_draw(), first_draw());
     }
 }

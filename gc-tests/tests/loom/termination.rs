@@ -23,17 +23,20 @@ fn watched_world() -> World {
     world
 }
 
+/// Moves the first cell's list to the second, and lets the collector run while only the scope has it.
+fn move_list(world: &World) {
+    world.enter(|cx, cells| {
+        let held = take(cx, &cells[0]);
+        yield_now();
+        cells[1].set(cx, held);
+    });
+}
+
 #[test]
 fn grey_objects_handed_over_late_are_scanned_with_the_world_stopped() {
     explore(2, || {
         let world = watched_world();
-        world.race(|| {
-            world.enter(|cx, cells| {
-                let held = take(cx, &cells[0]);
-                yield_now();
-                cells[1].set(cx, held);
-            });
-        });
+        world.race(|| move_list(&world));
         assert_eq!(world.lists(), ["", "xyz"]);
         world.tear_down();
     });
@@ -45,11 +48,7 @@ fn grey_objects_handed_over_late_are_scanned_with_a_scope_still_open() {
     explore(1, || {
         let world = watched_world();
         world.race(|| {
-            world.enter(|cx, cells| {
-                let held = take(cx, &cells[0]);
-                yield_now();
-                cells[1].set(cx, held);
-            });
+            move_list(&world);
             world.enter(|cx, cells| {
                 let held = take(cx, &cells[1].get().unwrap().next);
                 yield_now();

@@ -6,6 +6,8 @@ use std::thread;
 
 use gc_core::{Gc, GcCell, Gogc, Heap, Phase, Root, Trace, Tracer};
 
+use crate::bounds::{step_to_the_end, until};
+
 #[derive(Trace)]
 struct Counted(Arc<AtomicUsize>);
 
@@ -27,7 +29,7 @@ struct Latch {
 unsafe impl Trace<'_> for Latch {
     fn trace(&self, _: &mut Tracer) {
         self.reached.store(true, SeqCst);
-        while !self.released.load(SeqCst) {
+        for () in until(|| self.released.load(SeqCst)) {
             thread::yield_now();
         }
     }
@@ -51,7 +53,7 @@ fn mutators_make_progress_while_a_worker_is_marking() {
         heap.enter(|cx| cx.root(cx.alloc(GcCell::new(cx.alloc(0u64)))));
 
     heap.request_collection();
-    while !reached.load(SeqCst) {
+    for () in until(|| reached.load(SeqCst)) {
         thread::yield_now();
     }
     thread::scope(|threads| {
@@ -89,7 +91,7 @@ fn pointer_moved_behind_the_marker_survives() {
                 heap.step_once(1);
             }
             cells.with(|cx, cells| cells[to].set(cx, cells[from].swap(cx, None)));
-            while heap.step_once(1) {}
+            step_to_the_end(&heap, 1);
 
             assert_eq!(heap.stats().cycles, 1);
             assert_eq!(drops.load(SeqCst), 0, "moved after {steps} steps");

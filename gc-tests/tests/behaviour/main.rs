@@ -1,6 +1,7 @@
 //! What users can observe, through the public API.
 #![cfg(not(loom))]
 
+mod bounds;
 mod concurrency;
 mod containers;
 mod fallible;

@@ -71,8 +71,10 @@ fn a_scan_comes_in_small_parts_across_scopes() {
         let map: GcMap<u32, u32> = GcMap::from_iter_in(cx, (0..20_000).map(|key| (key, key)));
         cx.root(cx.alloc(map))
     });
-    let (mut next, mut seen) = (Some(MapCursor::default()), Vec::new());
+    let (mut next, mut seen, mut parts) = (Some(MapCursor::default()), Vec::new(), 0);
     while let Some(cursor) = next {
+        parts += 1;
+        assert!(parts <= 20_000, "the scan never ends");
         heap.enter(|cx| {
             let map = root.get(cx);
             let (part, rest) = map.scan(cursor);

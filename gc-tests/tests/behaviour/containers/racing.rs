@@ -7,6 +7,7 @@ use std::thread;
 use gc_core::{Gc, GcMap, GcVec, Heap, Mutator, WeakKeyMap, WeakSet, WeakValueMap};
 
 use super::{Masked, nudge, restless_heap};
+use crate::bounds::Watchdog;
 
 const THREADS: u64 = 4;
 const PER_SCOPE: u64 = 50;
@@ -14,6 +15,7 @@ const PER_SCOPE: u64 = 50;
 /// Has each thread take `steps` numbered steps, some to a scope. Halfway, a whole cycle runs for
 /// certain.
 fn race(heap: &Heap, steps: u64, step: impl for<'gc> Fn(&Mutator<'gc>, u64, u64) + Sync) {
+    let _watchdog = Watchdog::start();
     let (start, step) = (&Barrier::new(THREADS as usize), &step);
     thread::scope(|threads| {
         for thread in 0..THREADS {

@@ -6,6 +6,7 @@ use std::{env, thread};
 use gc_core::Heap;
 
 use super::{churn, rooted_list};
+use crate::limits::child::output_of;
 
 const IN_CHILD: &str = "GC_TESTS_TRACED_CHILD";
 
@@ -19,16 +20,16 @@ fn trace_under(godebug: &str) -> Option<String> {
         heap.collect();
         return None;
     }
-    let output = Command::new(env::current_exe().unwrap())
-        .args(["--exact", thread::current().name().unwrap()])
-        .envs([
-            (IN_CHILD, "1"),
-            ("GODEBUG", godebug),
-            ("GOGC", "100"),
-            ("GOMEMLIMIT", "off"),
-        ])
-        .output()
-        .unwrap();
+    let output = output_of(
+        Command::new(env::current_exe().unwrap())
+            .args(["--exact", thread::current().name().unwrap()])
+            .envs([
+                (IN_CHILD, "1"),
+                ("GODEBUG", godebug),
+                ("GOGC", "100"),
+                ("GOMEMLIMIT", "off"),
+            ]),
+    );
     let stdout = String::from_utf8_lossy(&output.stdout);
     assert!(stdout.contains("1 passed"), "{stdout}");
     Some(String::from_utf8(output.stderr).unwrap())

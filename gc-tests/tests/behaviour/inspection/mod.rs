@@ -12,6 +12,8 @@ mod why_alive;
 
 use gc_core::{Gc, GcCell, Heap, Mutator, Root, Trace};
 
+use crate::bounds::{RUNAWAY, until};
+
 #[derive(Trace)]
 struct Node<'gc> {
     key: u64,
@@ -41,9 +43,11 @@ fn quiet_heap() -> Heap {
 }
 
 /// Keeps replacing a list until `done`, so that the pacer starts cycles and they have work.
-fn churn(heap: &Heap, mut done: impl FnMut() -> bool) {
+#[track_caller]
+fn churn(heap: &Heap, done: impl FnMut() -> bool) {
     let mut _kept = None;
-    while !done() {
+    for () in until(done) {
+        assert!(heap.stats().heap_bytes < RUNAWAY, "the heap ran away");
         _kept = Some(rooted_list(heap, 2_000));
     }
 }

@@ -8,6 +8,7 @@ use gc_core::{Collector, Ephemeron, Gc, GcCell, GcMutex, Heap, Rootable, Trace, 
 
 use super::snapshot::read_snapshot;
 use super::{Node, list, node, quiet_heap, rooted_list};
+use crate::bounds::{PATIENCE, Watchdog, receive, until_cycles};
 
 /// Stops the other threads even if an assertion fails.
 struct StopOnDrop<'a>(&'a AtomicBool);
@@ -35,6 +36,7 @@ unsafe impl Rootable for Tripwire {
 
 #[test]
 fn what_stays_put_is_always_found_among_what_does_not() {
+    let _watchdog = Watchdog::start();
     for collector in [Collector::Concurrent, Collector::StopTheWorld] {
         let heap = Heap::builder()
             .collector(collector)
@@ -67,8 +69,7 @@ fn what_stays_put_is_always_found_among_what_does_not() {
             for _ in 0..2 {
                 threads.spawn(|| (0..).take_while(|_| !stop.load(Relaxed)).for_each(mutate));
             }
-            let mut rounds = 0;
-            while rounds < 10 || heap.stats().cycles < 20 {
+            for () in [(); 10].into_iter().chain(until_cycles(&heap, 20)) {
                 assert_eq!(heap.census().of::<u32>().unwrap().objects, 500);
                 let path = heap.enter(|_| heap.why_alive(last)).unwrap();
                 assert_eq!((path.steps.len(), path.steps[1].address), (2, last));
@@ -77,7 +78,6 @@ fn what_stays_put_is_always_found_among_what_does_not() {
                     entries.iter().filter(|entry| entry.name == "u32").count(),
                     500
                 );
-                rounds += 1;
             }
         });
         drop(fixed);
@@ -92,7 +92,7 @@ fn move_a_list_behind_the_walk(inspect: impl FnOnce(&gc_core::Heap, usize, usize
     let tripwire = Tripwire(Box::new(move || {
         if let Some((ask, answered)) = once.lock().unwrap().take() {
             ask.send(()).unwrap();
-            answered.recv().unwrap()
+            receive(&answered)
         }
     }));
     // The walk reads these three in order.
@@ -106,7 +106,7 @@ fn move_a_list_behind_the_walk(inspect: impl FnOnce(&gc_core::Heap, usize, usize
     thread::scope(|threads| {
         let root = &root;
         threads.spawn(move || {
-            asked.recv().unwrap();
+            receive(&asked);
             root.with(|cx, three| three.0.next.set(cx, three.2.next.swap(cx, None)));
             answer.send(()).unwrap();
         });
@@ -134,12 +134,13 @@ fn pointer_moved_behind_the_walk_is_put_down_to_its_new_holder() {
 
 #[test]
 fn mutex_that_is_unlocked_during_the_walk_is_read() {
+    let _watchdog = Watchdog::start();
     let heap = quiet_heap();
     let ((ask, asked), (answer, answered)) = (mpsc::channel(), mpsc::channel::<()>());
     let answered = Mutex::new(answered);
     let tripwire = Tripwire(Box::new(move || {
         let _ = ask.send(());
-        let _ = answered.lock().unwrap().recv();
+        let _ = answered.lock().unwrap().recv_timeout(PATIENCE);
     }));
     let root =
         heap.enter(|cx| cx.root(cx.alloc((GcMutex::new(cx, list(cx, 9)), cx.alloc(tripwire)))));
@@ -147,7 +148,7 @@ fn mutex_that_is_unlocked_during_the_walk_is_read() {
         let census = root.with(|cx, two| {
             let _guard = two.0.lock(cx);
             let census = threads.spawn(|| heap.census());
-            asked.recv().unwrap();
+            receive(&asked);
             census
         });
         drop(answer);
@@ -176,7 +177,7 @@ fn walk_gives_up_on_a_list_that_keeps_growing_ahead_of_it() {
         let (ask, answered) = (ask.clone(), answered.clone());
         let grow = Tripwire(Box::new(move || {
             ask.send(true).unwrap();
-            answered.lock().unwrap().recv().unwrap()
+            receive(&answered.lock().unwrap())
         }));
         stretches.fetch_add(1, Relaxed);
         heap.enter(|cx| {
@@ -194,7 +195,8 @@ fn walk_gives_up_on_a_list_that_keeps_growing_ahead_of_it() {
     let census = thread::scope(|threads| {
         let census = threads.spawn(|| (heap.census(), ask.send(false)).0);
         let mut tail = head.clone();
-        while asked.recv().unwrap() {
+        while receive(&asked) {
+            assert!(stretches.load(Relaxed) < 100, "the walk never gives up");
             tail = append(Some(tail));
             answer.send(()).unwrap();
         }
@@ -208,6 +210,7 @@ fn walk_gives_up_on_a_list_that_keeps_growing_ahead_of_it() {
 
 #[test]
 fn observer_may_take_a_census() {
+    let _watchdog = Watchdog::start();
     let (handle, (sender, counts)) = (Arc::new(OnceLock::<WeakHeap>::new()), mpsc::channel());
     let own = handle.clone();
     let heap = Heap::builder()
@@ -218,5 +221,5 @@ fn observer_may_take_a_census() {
     handle.set(heap.downgrade()).unwrap();
     let _kept = rooted_list(&heap, 12);
     heap.collect();
-    assert_eq!(counts.recv(), Ok(12));
+    assert_eq!(receive(&counts), 12);
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use gc_core::{Gogc, Heap, Stats};
 
 use super::{NODE_BYTES, churn, list, quiet_heap, rooted_list};
+use crate::limits::load::eventually;
 
 #[test]
 fn new_heap_reports_only_its_settings() {
@@ -99,9 +100,7 @@ fn marking_by_a_worker_is_background_time_and_stalls_no_one() {
     let heap = Heap::builder().workers(1).gogc(Gogc::Off).build();
     let _kept = rooted_list(&heap, 10_000);
     heap.request_collection();
-    while heap.stats().cycles == 0 {
-        thread::sleep(Duration::from_millis(1));
-    }
+    eventually(|| heap.stats().cycles > 0);
     let stats = heap.stats();
     assert!(!stats.cpu.background.is_zero());
     assert_eq!(

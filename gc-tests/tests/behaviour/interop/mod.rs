@@ -9,6 +9,8 @@ use std::thread;
 
 use gc_core::{Gc, Heap, Mutator, Trace};
 
+use crate::bounds::Watchdog;
+
 #[derive(Trace)]
 struct Link<'gc> {
     value: u64,
@@ -41,6 +43,7 @@ fn while_collecting<R>(heap: &Heap, work: impl FnOnce() -> R) -> R {
         }
     }
 
+    let _watchdog = Watchdog::start();
     let stopped = AtomicBool::new(false);
     thread::scope(|threads| {
         threads.spawn(|| {

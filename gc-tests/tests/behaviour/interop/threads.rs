@@ -4,6 +4,7 @@ use gc_core::{GcCell, Heap, Phase};
 use rayon::prelude::*;
 
 use super::{List, collect_and_overwrite, push, values, while_collecting};
+use crate::bounds::until_cycles;
 
 #[test]
 fn thousand_threads_come_and_go() {
@@ -79,7 +80,7 @@ fn scoped_threads_mutate_through_a_shared_scope_in_every_phase() {
     let heap = Heap::builder().workers(0).build();
     let list = heap.enter(|cx| cx.root(cx.alloc(GcCell::<List>::new(None))));
     let (mut pushed, mut phases) = (0, Vec::new());
-    while heap.stats().cycles < 3 {
+    for () in until_cycles(&heap, 3) {
         if heap.phase() == Phase::Off {
             heap.request_collection();
         }

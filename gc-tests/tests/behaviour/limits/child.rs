@@ -1,8 +1,12 @@
 //! Runs a test in a process of its own, for an environment, a logger or process-wide figures.
 
-use std::process::Command;
+use std::io::Read;
+use std::process::{Command, Output, Stdio};
 use std::sync::Mutex;
+use std::sync::mpsc::{self, Receiver};
 use std::{env, thread};
+
+use crate::bounds::{PATIENCE, TEST_PATIENCE, receive};
 
 const IN_CHILD: &str = "GC_TESTS_CHILD";
 
@@ -32,15 +36,15 @@ pub fn isolated_under(launcher: &[&str], body: impl FnOnce()) {
     }
     let this = env::current_exe().unwrap();
     let mut words = launcher.iter().copied().chain(this.to_str());
-    let output = Command::new(words.next().unwrap())
-        .args(words)
-        .args(["--exact", "--nocapture", thread::current().name().unwrap()])
-        .env(IN_CHILD, &case)
-        .env_remove("GOGC")
-        .env_remove("GOMEMLIMIT")
-        .env_remove("GODEBUG")
-        .output()
-        .unwrap();
+    let output = output_of(
+        Command::new(words.next().unwrap())
+            .args(words)
+            .args(["--exact", "--nocapture", thread::current().name().unwrap()])
+            .env(IN_CHILD, &case)
+            .env_remove("GOGC")
+            .env_remove("GOMEMLIMIT")
+            .env_remove("GODEBUG"),
+    );
     let [stdout, stderr] =
         [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
     eprint!("{stderr}");
@@ -49,6 +53,36 @@ pub fn isolated_under(launcher: &[&str], body: impl FnOnce()) {
         "{case}: {}\n{stdout}",
         output.status
     );
+}
+
+/// As `Command::output`, but it kills a child that is stuck.
+pub fn output_of(command: &mut Command) -> Output {
+    fn read(mut pipe: impl Read + Send + 'static) -> Receiver<Vec<u8>> {
+        let (sender, all) = mpsc::channel();
+        thread::spawn(move || {
+            let mut bytes = Vec::new();
+            pipe.read_to_end(&mut bytes).unwrap();
+            _ = sender.send(bytes);
+        });
+        all
+    }
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.stdin(Stdio::null()).spawn().unwrap();
+    let stdout = read(child.stdout.take().unwrap());
+    let stderr = read(child.stderr.take().unwrap());
+    let Ok(stdout) = stdout.recv_timeout(TEST_PATIENCE) else {
+        child.kill().and_then(|()| child.wait()).unwrap();
+        let stderr = stderr.recv_timeout(PATIENCE).unwrap_or_default();
+        panic!(
+            "{command:?} is stuck:\n{}",
+            String::from_utf8_lossy(&stderr)
+        );
+    };
+    Output {
+        status: child.wait().unwrap(),
+        stdout,
+        stderr: receive(&stderr),
+    }
 }
 
 /// The process's logger, which keeps warnings.

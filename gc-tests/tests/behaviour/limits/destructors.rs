@@ -9,6 +9,7 @@ use gc_core::{Charge, Gogc, Heap, Root, Trace};
 
 use super::child::{Warnings, isolated};
 use super::load::{KIB, MIB, eventually, threadless};
+use crate::bounds::Watchdog;
 
 /// Stands for a resource that takes a while to release.
 #[derive(Trace)]
@@ -73,6 +74,7 @@ fn back_pressure_gives_up_on_a_destructor_that_waits_for_the_allocating_thread()
             *self.0.lock().unwrap() += 1;
         }
     }
+    let _watchdog = Watchdog::start();
     let (heap, dropped) = (Heap::new(), Arc::new(Mutex::new(0)));
     let held = dropped.lock().unwrap();
     for _ in 0..4000 {

@@ -6,6 +6,7 @@ use std::thread;
 use gc_core::{AllocError, Collector, Gc, GcCell, GcMutex, Gogc, Heap, HeapBuilder, Root};
 
 use super::load::{Chain, KIB, MIB, Window, threadless, try_chain};
+use crate::bounds::{RUNAWAY, Watchdog};
 
 const LIMIT: u64 = 8 * MIB;
 
@@ -27,6 +28,7 @@ fn exhaust(heap: &Heap) -> (u64, AllocError) {
         heap.enter(|cx| cx.root(cx.alloc(GcCell::<Chain<'_>>::new(None))));
     let mut bytes = 0;
     let error = loop {
+        assert!(bytes < RUNAWAY, "no allocation failed");
         match list.with(|cx, list| try_chain(cx, bytes, list.get()).map(|new| list.set(cx, new))) {
             Ok(()) => bytes += KIB,
             Err(error) => break error,
@@ -152,6 +154,7 @@ fn try_enter_collects_what_died_just_before() {
 
 #[test]
 fn threads_that_run_out_together_all_get_errors_and_keep_their_data() {
+    let _watchdog = Watchdog::start();
     let heap = Heap::builder().hard_limit(LIMIT).build();
     let firsts: Vec<Root<u8>> = (0..4)
         .map(|number| heap.enter(|cx| cx.root(cx.alloc(number))))
@@ -161,11 +164,8 @@ fn threads_that_run_out_together_all_get_errors_and_keep_their_data() {
             let heap = &heap;
             threads.spawn(move || {
                 let error = heap.enter(|cx| {
-                    loop {
-                        if let Err(error) = try_chain(cx, 0, None) {
-                            break error;
-                        }
-                    }
+                    let error = (0..2 * LIMIT / KIB).find_map(|_| try_chain(cx, 0, None).err());
+                    error.expect("no allocation failed")
                 });
                 assert_eq!(error.limit(), Some(LIMIT));
                 assert_eq!(first.with(|_, first| *first), number);

@@ -7,6 +7,7 @@ use std::time::Duration;
 use gc_core::{CycleRecord, Gogc, Heap, HeapBuilder, Mutator, Root};
 
 use super::load::{Chain, KIB, MIB, Window, threadless, try_chain};
+use crate::bounds::{Watchdog, until, until_cycles};
 
 fn list<'gc>(cx: &Mutator<'gc>, bytes: u64) -> Chain<'gc> {
     (0..bytes / KIB).fold(None, |rest, stamp| try_chain(cx, stamp, rest).unwrap())
@@ -41,7 +42,7 @@ fn cycles_of(builder: HeapBuilder, threads: usize, bytes: u64) -> Vec<CycleRecor
         for _ in 0..threads {
             scope.spawn(|| {
                 let mut _latest = None;
-                while heap.stats().cycles < 17 {
+                for () in until_cycles(&heap, 17) {
                     _latest = Some(kept_list(&heap, bytes));
                 }
             });
@@ -96,6 +97,7 @@ fn the_goal_comes_down_once_large_scopes_are_over() {
 
 #[test]
 fn a_scope_may_wait_for_a_thread_whose_scopes_do_not_fit() {
+    let _watchdog = Watchdog::start();
     for heap in [Heap::new(), threadless().build()] {
         heap.enter(|_| elsewhere(|| (0..8).for_each(|_| drop(kept_list(&heap, MIB)))));
         assert!(heap.stats().allocated_bytes >= 7 * MIB);
@@ -110,7 +112,7 @@ fn a_step_keeps_to_its_budget_after_a_large_scope() {
     let _list = kept_list(&heap, 16 * MIB);
     heap.request_collection();
     let mut steps = 0;
-    while heap.step(Duration::ZERO) {
+    for () in until(|| !heap.step(Duration::ZERO)) {
         steps += 1;
         assert_eq!(heap.stats().throttle_time, Duration::ZERO);
     }

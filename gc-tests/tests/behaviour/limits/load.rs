@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use gc_core::{AllocError, CycleRecord, Gc, GcCell, Heap, HeapBuilder, Mutator, Root, Trace};
 
+use crate::bounds::{Watchdog, until, until_cycles};
+
 pub const KIB: u64 = 1 << 10;
 pub const MIB: u64 = 1 << 20;
 
@@ -68,10 +70,11 @@ impl Window {
         self.written += bytes / KIB;
     }
 
+    #[track_caller]
     pub fn churn_for_cycles(&mut self, cycles: u64) {
         let heap = self.slots.heap().unwrap();
         let last = heap.stats().cycles + cycles;
-        while heap.stats().cycles < last {
+        for () in until_cycles(&heap, last) {
             self.churn(128 * KIB);
         }
     }
@@ -102,17 +105,12 @@ pub fn settled_cycles(builder: HeapBuilder, live: u64, cycles: u64) -> Vec<Cycle
 
 /// Polls until `done`. The limit only turns a hang into a failure.
 #[track_caller]
-pub fn eventually(mut done: impl FnMut() -> bool) {
-    for _ in 0..60_000 {
-        if done() {
-            return;
-        }
-        thread::sleep(Duration::from_millis(1));
-    }
-    panic!("it never happened");
+pub fn eventually(done: impl FnMut() -> bool) {
+    until(done).for_each(|()| thread::sleep(Duration::from_millis(1)));
 }
 
 /// Runs `body` while `threads` others do `background`, which must return once its flag is false.
+#[track_caller]
 pub fn beside<R>(
     threads: usize,
     background: impl Fn(&AtomicBool) + Sync,
@@ -125,6 +123,7 @@ pub fn beside<R>(
             self.0.store(false, SeqCst);
         }
     }
+    let _watchdog = Watchdog::start();
     let running = AtomicBool::new(true);
     thread::scope(|scope| {
         let _running = Running(&running);

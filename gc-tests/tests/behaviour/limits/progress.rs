@@ -8,11 +8,13 @@ use gc_core::{Collector, Ephemeron, Gc, GcCell, GcMutex, GcVec, Heap, Mutator, R
 use rayon::prelude::*;
 
 use super::load::{Chain, beside, eventually, threadless, try_chain};
+use crate::bounds::Watchdog;
 
 const ENTRIES: usize = 20_000;
 
 /// Runs three cycles with `disturb` between each two steps, then three with it on other threads.
 fn assert_cycles_end<T: Sync>(build: impl Fn(&Heap) -> T, disturb: impl Fn(&T, usize) + Sync) {
+    let _watchdog = Watchdog::start();
     let heap = threadless().build();
     let data = build(&heap);
     let mut turns = 0..ENTRIES / 2;

@@ -10,6 +10,7 @@ use gc_core::{Collector, Heap, HeapBuilder, Mutator, Phase};
 
 use super::child::{Warnings, isolated};
 use super::load::{KIB, MIB, Window, beside, eventually, threadless};
+use crate::bounds::until;
 
 const WARN_AFTER: Duration = Duration::from_millis(100);
 
@@ -31,7 +32,10 @@ fn with_endless_scope(heap: &Heap, spin: impl Fn(&Mutator<'_>) + Sync, body: imp
             }
         });
     };
-    beside(1, stay, || body(place.wait()));
+    beside(1, stay, || {
+        eventually(|| place.get().is_some());
+        body(place.get().unwrap());
+    });
 }
 
 fn assert_others_run_on_and_it_is_named_once(builder: HeapBuilder) {
@@ -99,7 +103,7 @@ fn a_scope_that_holds_up_several_rounds_is_named_once() {
         };
         with_endless_scope(&heap, obey, |_| {
             heap.request_collection();
-            while heap.phase() != Phase::Close || warnings.so_far().is_empty() {
+            for () in until(|| heap.phase() == Phase::Close && !warnings.so_far().is_empty()) {
                 for _ in 0..10 {
                     heap.step(Duration::MAX);
                     thread::sleep(Duration::from_millis(1));
@@ -121,7 +125,7 @@ fn a_scope_that_holds_up_only_the_sweep_is_named() {
         let warnings = Warnings::install();
         let heap = threadless().stall_warning(Duration::from_millis(1)).build();
         heap.request_collection();
-        while heap.phase() != Phase::Close {
+        for () in until(|| heap.phase() == Phase::Close) {
             heap.step_once(1);
         }
         with_endless_scope(

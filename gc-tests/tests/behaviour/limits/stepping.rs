@@ -5,6 +5,7 @@ use std::time::Duration;
 use gc_core::{Gogc, Phase};
 
 use super::load::{KIB, MIB, Window, threadless};
+use crate::bounds::{Watchdog, until, until_cycles};
 use crate::probes::Probes;
 
 #[test]
@@ -16,7 +17,7 @@ fn steps_with_no_budget_each_do_a_little_and_together_a_whole_cycle() {
 
     heap.request_collection();
     let mut steps = 0;
-    while heap.step(Duration::ZERO) {
+    for () in until(|| !heap.step(Duration::ZERO)) {
         steps += 1;
         window.churn(KIB);
     }
@@ -35,6 +36,7 @@ fn a_step_with_time_to_spare_finishes_the_cycle() {
 
 #[test]
 fn a_step_returns_when_a_scope_holds_the_cycle_up() {
+    let _watchdog = Watchdog::start();
     let heap = threadless().build();
     heap.enter(|_| {
         heap.request_collection();
@@ -54,7 +56,7 @@ fn steps_between_frames_spare_the_frames_from_marking() {
     let mut window = Window::new(&heap, 4 * MIB);
     heap.collect();
     let (first, mut in_frames) = (heap.stats(), Duration::ZERO);
-    while heap.stats().cycles < first.cycles + 5 {
+    for () in until_cycles(&heap, first.cycles + 5) {
         let before = heap.stats().assist_time;
         window.churn(16 * KIB);
         in_frames += heap.stats().assist_time - before;
@@ -71,7 +73,7 @@ fn an_allocation_sweeps_only_a_few_of_a_long_run_of_full_spans() {
     Window::new(&heap, MIB);
     let _last = Window::new(&heap, 32 * MIB);
     heap.request_collection();
-    while heap.stats().cycles == 0 {
+    for () in until_cycles(&heap, 1) {
         heap.step_once(1 << 20);
     }
     assert_eq!(heap.phase(), Phase::Off);

@@ -5,6 +5,7 @@ use std::thread;
 use gc_core::{CellAlign, Gc, GcCell, Heap, Mutator, Plain, Root, Trace};
 
 use super::support::{Token, Tokens, busy_heap, every_step, manual_heap};
+use crate::bounds::until_cycles;
 
 /// An interpreter's value.
 #[derive(Trace, Clone, Copy)]
@@ -134,7 +135,7 @@ fn marker_never_takes_a_number_for_a_pointer() {
     let (heap, tokens) = (busy_heap(), Tokens::default());
     let cell: Root<GcCell<Value>> = heap.enter(|cx| cx.root(cx.alloc(GcCell::new(Value::Nil))));
     let flip = || {
-        while heap.stats().cycles < 20 {
+        for () in until_cycles(&heap, 20) {
             for _ in 0..100 {
                 cell.with(|cx, cell| match cell.get() {
                     Value::Object(token) => {

@@ -7,6 +7,7 @@ use gc_core::{Gc, GcCell, GcMutex, GcOnce, Heap, Mutator, Root, Trace};
 use parking_lot::Mutex;
 
 use super::support::{Token, Tokens, busy_heap, every_step, manual_heap};
+use crate::bounds::{Watchdog, receive, until_cycles};
 
 /// Runs a closure as it is dropped.
 #[derive(Trace)]
@@ -99,6 +100,7 @@ fn heap_dropped_at_any_point_of_a_cycle_drops_everything_once() {
 
 #[test]
 fn heap_dropped_while_its_threads_work_drops_everything_once() {
+    let _watchdog = Watchdog::start();
     for round in 0..20 {
         let (heap, tokens) = (busy_heap(), Tokens::default());
         let churn = || (0..round * 100).for_each(|_| heap.enter(|cx| _ = cx.alloc(tokens.make())));
@@ -131,6 +133,7 @@ fn destructor_that_panics_does_not_stop_the_others() {
 
 #[test]
 fn destructor_or_cleanup_may_want_a_lock_that_an_allocating_thread_holds() {
+    let _watchdog = Watchdog::start();
     for as_cleanup in [false, true] {
         for heap in [
             busy_heap(),
@@ -140,7 +143,7 @@ fn destructor_or_cleanup_may_want_a_lock_that_an_allocating_thread_holds() {
             let held = count.lock();
             let mut made = 0;
             // Enough to put the destructors more than a heap behind, so that back-pressure sets in.
-            while made < 80_000 || heap.stats().cycles < 3 {
+            for () in std::iter::repeat_n((), 800).chain(until_cycles(&heap, 3)) {
                 heap.enter(|cx| {
                     for count in std::iter::repeat_n(count.clone(), 100) {
                         after_death(cx, as_cleanup, move || *count.lock() += 1);
@@ -182,6 +185,7 @@ fn garbage_cycles_made_by_a_destructor_or_cleanup_are_collected() {
 
 #[test]
 fn destructor_may_collect() {
+    let _watchdog = Watchdog::start();
     for heap in [manual_heap(), Heap::new()] {
         let (sender, cycles) = mpsc::channel();
         let weak_heap = heap.downgrade();
@@ -192,12 +196,13 @@ fn destructor_may_collect() {
         };
         heap.enter(|cx| after_death(cx, false, collect));
         heap.collect();
-        assert_eq!(cycles.recv(), Ok(2));
+        assert_eq!(receive(&cycles), 2);
     }
 }
 
 #[test]
 fn destructor_may_drop_the_last_handle_to_its_heap() {
+    let _watchdog = Watchdog::start();
     let (heap, tokens) = (Heap::new(), Tokens::default());
     let (sender, torn_down) = mpsc::channel();
     let gate = Arc::new(Mutex::new(()));
@@ -214,6 +219,6 @@ fn destructor_may_drop_the_last_handle_to_its_heap() {
     heap.request_collection();
     drop(heap);
     drop(closed);
-    torn_down.recv().unwrap();
+    receive(&torn_down);
     assert_eq!(tokens.alive(), 0);
 }

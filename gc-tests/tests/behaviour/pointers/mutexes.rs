@@ -5,6 +5,7 @@ use std::thread;
 use gc_core::{Gc, GcMutex, Heap, Mutator, Stash};
 
 use super::support::{Token, Tokens, assert_panics, busy_heap, every_step, manual_heap};
+use crate::bounds::{Watchdog, until_cycles};
 
 type Stack<'gc> = GcMutex<'gc, Vec<Gc<'gc, Token>>>;
 
@@ -116,10 +117,11 @@ fn removed_contents_die_and_the_rest_die_with_the_mutex() {
 
 #[test]
 fn threads_pass_pointers_between_hot_mutexes_while_cycles_end() {
+    let _watchdog = Watchdog::start();
     let (heap, tokens) = (busy_heap(), Tokens::default());
     let stacks = stacks(&heap, &tokens, 0, 50);
     let shuttle = |from: usize| {
-        while heap.stats().cycles < 20 {
+        for () in until_cycles(&heap, 20) {
             heap.request_collection();
             for _ in 0..100 {
                 heap.enter(|cx| {

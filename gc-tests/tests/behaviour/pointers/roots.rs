@@ -9,6 +9,7 @@ use gc_core::{Gc, GcCell, Heap, Root, Trace};
 use parking_lot::Mutex;
 
 use super::support::{Token, Tokens, assert_panics, busy_heap, every_step, manual_heap};
+use crate::bounds::receive;
 
 fn rooted(heap: &Heap, tokens: &Tokens) -> Root<Token> {
     heap.enter(|cx| cx.root(cx.alloc(tokens.make())))
@@ -201,7 +202,7 @@ fn collect_inside_two_heaps_scopes_panics_even_as_the_thread_exits() {
         KEPT.set(Some(CollectsAtExit(heap.clone(), sender)));
         heap.enter(|_| ());
     });
-    assert_eq!(panicked.recv(), Ok(true));
+    assert!(receive(&panicked));
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::thread;
 use gc_core::{Collector, ConfigError, Gc, GcCell, Heap, Phase, Root, Trace};
 
 use super::support::{Tokens, assert_panics, manual_heap};
+use crate::bounds::{Watchdog, receive, step_to_the_end};
 
 #[test]
 fn introductory_sample_builds_a_list() -> Result<(), ConfigError> {
@@ -42,6 +43,7 @@ fn introductory_sample_builds_a_list() -> Result<(), ConfigError> {
 
 #[test]
 fn scope_may_wait_for_a_thread_that_is_about_to_enter() {
+    let _watchdog = Watchdog::start();
     for collector in [Collector::Concurrent, Collector::StopTheWorld] {
         let heap = Heap::builder().collector(collector).min_heap(64 << 10);
         let (heap, tokens) = (heap.build(), Tokens::default());
@@ -57,7 +59,7 @@ fn scope_may_wait_for_a_thread_that_is_about_to_enter() {
             let (sender, receiver) = mpsc::channel();
             thread::scope(|threads| {
                 threads.spawn(|| sender.send(churn()));
-                assert_eq!(receiver.recv(), Ok(1000));
+                assert_eq!(receive(&receiver), 1000);
                 assert_eq!(threads.spawn(churn).join().unwrap(), 1000);
             });
             assert_eq!((held.id, tokens.alive()), (0, 1), "{collector:?}");
@@ -68,6 +70,7 @@ fn scope_may_wait_for_a_thread_that_is_about_to_enter() {
 
 #[test]
 fn collecting_inside_a_scope_panics_and_leaves_the_heap_usable() {
+    let _watchdog = Watchdog::start();
     let (heap, other, tokens) = (Heap::new(), Heap::new(), Tokens::default());
     heap.enter(|cx| {
         cx.alloc(tokens.make());
@@ -97,7 +100,7 @@ fn only_the_outermost_scope_is_asked_to_yield() {
     heap.enter(|cx| {
         assert!(!cx.should_yield());
         heap.request_collection();
-        thread::scope(|threads| _ = threads.spawn(|| while heap.step_once(1) {}));
+        thread::scope(|threads| _ = threads.spawn(|| step_to_the_end(&heap, 1)));
         assert_eq!(heap.phase(), Phase::Prepare);
         heap.enter(|inner| assert!(!inner.should_yield()));
         assert!(cx.should_yield());

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use gc_core::{Gogc, Heap, Trace};
 use parking_lot::Mutex;
 
+use crate::bounds::step_to_the_end;
+
 /// Makes tokens, and counts how often each has been dropped.
 #[derive(Clone, Default)]
 pub struct Tokens(Arc<Mutex<Vec<u32>>>);
@@ -75,7 +77,7 @@ impl Step {
             heap.step_once(1);
         }
         let result = act();
-        while heap.step_once(1) {}
+        step_to_the_end(heap, 1);
         result
     }
 }

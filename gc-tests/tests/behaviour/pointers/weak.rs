@@ -5,6 +5,7 @@ use std::thread;
 use gc_core::{Gc, GcCell, Heap, Root, WeakRoot, project};
 
 use super::support::{Token, Tokens, busy_heap, every_step, manual_heap};
+use crate::bounds::until_cycles;
 
 fn watched(heap: &Heap, tokens: &Tokens) -> (Root<Token>, WeakRoot<Token>) {
     heap.enter(|cx| {
@@ -118,7 +119,7 @@ fn busy_weak_cache_gives_only_right_answers_and_lets_cycles_end() {
             (root.with(|_, token| token.id), weak)
         };
         let mut cache: Vec<_> = (0..64).map(|_| fresh()).collect();
-        while heap.stats().cycles < 10 {
+        for () in until_cycles(&heap, 10) {
             heap.request_collection();
             for entry in &mut cache {
                 match id_of(&heap, &entry.1) {

@@ -7,6 +7,7 @@ use std::thread;
 
 use gc_core::{Collector, Heap};
 
+use crate::bounds::receive;
 use crate::limits::child::isolated;
 use crate::limits::load::{KIB, MIB, Window, beside, threadless};
 use crate::probes::Probes;
@@ -110,7 +111,7 @@ fn child_forked_beside_an_open_scope_is_refused_clearly_and_may_make_a_new_heap(
         other.enter(|_| ());
         let stay = move || other.enter(|_| entered.send(()).map(|()| may_leave.recv()));
         let other = thread::spawn(stay);
-        is_inside.recv().unwrap();
+        receive(&is_inside);
         in_a_fork(|| {
             let heap = heap.take().unwrap();
             let uses: [&dyn Fn(); 3] = [&|| heap.enter(|_| ()), &|| heap.collect(), &|| {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use gc_core::{Gc, GcMutex, GcOnce, Heap, Mutator, Phase, Root, Rootable, Trace, Tracer};
 
 use super::support::{Leaked, manual_heap, on_a_small_stack};
+use crate::bounds::{step_to_the_end, until, until_cycles};
 use crate::probes::{Probe, Probes, assert_traced};
 
 const DEPTH: usize = 1_000_000;
@@ -177,7 +178,7 @@ fn deep_object_is_marked_by_a_worker() {
     let root = heap.enter(|cx| cx.root(cx.alloc(chain(probes.make(cx)))));
     let before = heap.stats().cycles;
     heap.request_collection();
-    while heap.stats().cycles == before {
+    for () in until_cycles(&heap, before + 1) {
         std::thread::yield_now();
     }
     probes.assert_held_by(&heap, root);
@@ -220,14 +221,14 @@ fn assert_kept_while_marking<R>(
         });
         let source = heap.enter(|cx| cx.stash(GcMutex::new(cx, Some(probes.make(cx)))));
         heap.request_collection();
-        while heap.phase() != Phase::Mark {
+        for () in until(|| heap.phase() == Phase::Mark) {
             heap.step_once(1);
         }
         let kept = heap.enter(|cx| {
             let probe = source.get(cx).lock(cx).take().unwrap();
             keep(cx, places.get(cx), probe)
         });
-        while heap.step_once(usize::MAX) {}
+        step_to_the_end(&heap, usize::MAX);
         probes.assert_held_by(&heap, (places, kept));
     });
 }

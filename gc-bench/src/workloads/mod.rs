@@ -11,7 +11,6 @@ use clap::ValueEnum;
 use gc_core::Heap;
 
 pub use json::Tape;
-#[cfg(feature = "rivals")]
 pub use splitmix::SplitMix;
 
 use crate::measure::Meter;

@@ -9,6 +9,8 @@ use std::{env, thread};
 use crate::bounds::{PATIENCE, TEST_PATIENCE, receive};
 
 const IN_CHILD: &str = "GC_TESTS_CHILD";
+/// A child that found no case of its own would pass too, so it says that it did.
+const CASE_RAN: &str = "the case ran to its end";
 
 /// Runs the calling test again in a new process, where this calls `body`.
 pub fn isolated(body: impl FnOnce()) {
@@ -31,6 +33,7 @@ pub fn isolated_under(launcher: &[&str], body: impl FnOnce()) {
         // A test may start several children, and each runs only its own case.
         if wanted == *case {
             body();
+            println!("{CASE_RAN}");
         }
         return;
     }
@@ -39,7 +42,8 @@ pub fn isolated_under(launcher: &[&str], body: impl FnOnce()) {
     let output = output_of(
         Command::new(words.next().unwrap())
             .args(words)
-            .args(["--exact", "--nocapture", thread::current().name().unwrap()])
+            .args(["--exact", "--nocapture", "--include-ignored"])
+            .arg(thread::current().name().unwrap())
             .env(IN_CHILD, &case)
             .env_remove("GOGC")
             .env_remove("GOMEMLIMIT")
@@ -49,7 +53,7 @@ pub fn isolated_under(launcher: &[&str], body: impl FnOnce()) {
         [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
     eprint!("{stderr}");
     assert!(
-        output.status.success() && stdout.contains("1 passed"),
+        output.status.success() && stdout.contains(CASE_RAN),
         "{case}: {}\n{stdout}",
         output.status
     );

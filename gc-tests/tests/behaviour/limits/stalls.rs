@@ -1,7 +1,7 @@
 //! A scope that will not end slows other threads, never stops them, and is named in the log.
 
 use std::panic::Location;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{OnceLock, mpsc};
 use std::thread;
 use std::time::Duration;
@@ -161,15 +161,19 @@ fn a_long_scope_that_no_cycle_waits_for_is_not_named() {
 
 #[test]
 fn a_loop_that_obeys_should_yield_lets_cycles_end() {
-    let heap = Heap::new();
+    let (heap, scopes) = (Heap::new(), AtomicUsize::new(0));
     let spin = |running: &AtomicBool| {
         while running.load(SeqCst) {
             heap.enter(|cx| {
+                scopes.fetch_add(1, SeqCst);
                 while running.load(SeqCst) && !cx.should_yield() {
                     thread::yield_now();
                 }
             });
         }
     };
-    beside(2, spin, || Window::new(&heap, MIB).churn_for_cycles(3));
+    beside(2, spin, || {
+        eventually(|| scopes.load(SeqCst) >= 2);
+        Window::new(&heap, MIB).churn_for_cycles(3);
+    });
 }

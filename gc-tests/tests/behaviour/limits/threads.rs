@@ -1,6 +1,5 @@
 //! The collector's threads: how many there are, and that they rest.
 
-use std::process::Command;
 use std::sync::atomic::Ordering::SeqCst;
 use std::thread;
 use std::time::Duration;
@@ -78,6 +77,7 @@ fn one_core_is_enough() {
 }
 
 #[test]
+#[ignore = "it needs a mount namespace, which many containers refuse"]
 fn workers_follow_a_containers_cpu_quota() {
     // A stand-in for the cgroup files of both versions, in a mount namespace of the test's own.
     const QUOTA_OF_ONE_CORE: &str = r#"set -e
@@ -98,15 +98,7 @@ fn workers_follow_a_containers_cpu_quota() {
         "-c",
         QUOTA_OF_ONE_CORE,
     ];
-    let trial = Command::new(launcher[0])
-        .args(&launcher[1..])
-        .arg("true")
-        .output();
-    if trial.is_ok_and(|trial| trial.status.success()) {
-        isolated_under(&launcher, assert_collects_as_on_one_core);
-    } else {
-        eprintln!("skipped: this system allows no private mounts");
-    }
+    isolated_under(&launcher, assert_collects_as_on_one_core);
 }
 
 #[test]

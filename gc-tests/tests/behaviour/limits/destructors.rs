@@ -9,7 +9,7 @@ use gc_core::{Charge, Gogc, Heap, Root, Trace};
 
 use super::child::{Warnings, isolated};
 use super::load::{KIB, MIB, eventually, threadless};
-use crate::bounds::Watchdog;
+use crate::bounds::{Watchdog, until_cycles};
 
 /// Stands for a resource that takes a while to release.
 #[derive(Trace)]
@@ -29,15 +29,29 @@ struct Buffer<'gc> {
     charge: Charge<'gc>,
 }
 
-/// The median number waiting to be dropped, of `count` objects that `make` leaves as garbage. The
-/// peak would depend on the scheduler, since waits give up on a thread that gets no core.
-fn usually_undropped(count: u64, make: impl Fn(Slow)) -> u64 {
+/// The median number waiting to be dropped, of `count` objects that `make` leaves as garbage.
+///
+/// The collector's waits give up on a thread that gets no core. This one's do not, so it makes up
+/// for that, and only the lack of back-pressure can let the objects pile up.
+fn usually_undropped(heap: &Heap, count: u64, make: impl Fn(Slow)) -> u64 {
+    const BATCH: u64 = 250;
+    /// No wait for destructors gives up sooner.
+    const LULL: Duration = Duration::from_millis(50);
     let dropped = Arc::new(AtomicU64::new(0));
-    let undropped_after = |made| {
-        make(Slow(dropped.clone()));
-        made - dropped.load(SeqCst)
+    let undropped_after = |batches| {
+        let before = heap.stats();
+        (0..BATCH).for_each(|_| make(Slow(dropped.clone())));
+        let undropped = batches * BATCH - dropped.load(SeqCst);
+        heap.request_collection();
+        for () in until_cycles(heap, before.cycles + 1) {
+            heap.step(Duration::MAX);
+        }
+        if heap.stats().throttle_time - before.throttle_time >= LULL {
+            heap.collect();
+        }
+        undropped
     };
-    let mut counts: Vec<_> = (1..=count).map(undropped_after).collect();
+    let mut counts: Vec<_> = (1..=count / BATCH).map(undropped_after).collect();
     counts.sort_unstable();
     counts[counts.len() / 2]
 }
@@ -45,7 +59,7 @@ fn usually_undropped(count: u64, make: impl Fn(Slow)) -> u64 {
 #[test]
 fn slow_destructors_hold_back_allocation() {
     let heap = Heap::new();
-    let waiting = usually_undropped(16_000, |slow| {
+    let waiting = usually_undropped(&heap, 16_000, |slow| {
         heap.enter(|cx| _ = cx.alloc((slow, [0u8; 8000])))
     });
     assert!(waiting * 8000 < 24 * MIB, "{waiting}");
@@ -54,7 +68,7 @@ fn slow_destructors_hold_back_allocation() {
 #[test]
 fn slow_destructors_of_charged_objects_hold_back_allocation() {
     let heap = Heap::new();
-    let waiting = usually_undropped(8_000, |release| {
+    let waiting = usually_undropped(&heap, 8_000, |release| {
         heap.enter(|cx| {
             _ = cx.alloc(Buffer {
                 release,

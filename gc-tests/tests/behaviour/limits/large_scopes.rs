@@ -1,13 +1,15 @@
 //! The goal and the limits hold though one scope allocates much of the room between cycles.
 
-use std::sync::mpsc;
+use std::sync::{Condvar, Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
 use gc_core::{CycleRecord, Gogc, Heap, HeapBuilder, Mutator, Root};
 
 use super::load::{Chain, KIB, MIB, Window, threadless, try_chain};
-use crate::bounds::{Watchdog, until, until_cycles};
+use crate::bounds::{PATIENCE, Watchdog, until};
+
+const CROWD: usize = 24;
 
 fn list<'gc>(cx: &Mutator<'gc>, bytes: u64) -> Chain<'gc> {
     (0..bytes / KIB).fold(None, |rest, stamp| try_chain(cx, stamp, rest).unwrap())
@@ -32,22 +34,53 @@ fn elsewhere<R: Send>(work: impl FnOnce() -> R + Send) -> R {
     thread::scope(|threads| threads.spawn(work).join().unwrap())
 }
 
-/// Cycles 5 to 16, while each thread keeps replacing one list of `bytes`.
+/// Lets threads run one at a time, in the order of their turns' numbers.
+#[derive(Default)]
+struct Baton {
+    turn: Mutex<usize>,
+    passed: Condvar,
+}
+
+impl Baton {
+    fn wait_for(&self, turn: usize) {
+        let now = self.turn.lock().unwrap();
+        let waited = (self.passed).wait_timeout_while(now, PATIENCE, |now| *now < turn);
+        let is_late = waited.unwrap().1.timed_out();
+        assert!(!is_late, "turn {turn} never came");
+    }
+
+    fn pass(&self) {
+        *self.turn.lock().unwrap() += 1;
+        self.passed.notify_all();
+    }
+
+    fn take(&self, turn: usize, act: impl FnOnce()) {
+        self.wait_for(turn);
+        act();
+        self.pass();
+    }
+}
+
+/// Cycles 5 to 16, while threads take turns to replace their own list of `bytes`.
 fn cycles_of(builder: HeapBuilder, threads: usize, bytes: u64) -> Vec<CycleRecord> {
+    const TURNS: usize = 240;
+    let baton = Baton::default();
     let (observed, records) = mpsc::channel();
     let heap = builder
         .on_cycle(move |record| _ = observed.send(record.clone()))
         .build();
-    thread::scope(|scope| {
-        for _ in 0..threads {
-            scope.spawn(|| {
-                let mut _latest = None;
-                for () in until_cycles(&heap, 17) {
+    let play = |first| {
+        let mut _latest = None;
+        for turn in (first..TURNS).step_by(threads) {
+            baton.take(turn, || {
+                if heap.stats().cycles < 17 {
                     _latest = Some(kept_list(&heap, bytes));
                 }
             });
         }
-    });
+        baton.wait_for(TURNS);
+    };
+    thread::scope(|scope| (0..threads).for_each(|first| _ = scope.spawn(move || play(first))));
     heap.flush_reports();
     let records: Vec<_> = records.try_iter().skip(4).take(12).collect();
     assert_eq!(records.len(), 12);
@@ -63,11 +96,51 @@ fn the_goal_has_room_for_a_scope_that_is_larger_than_gogc_allows() {
 }
 
 #[test]
+fn a_crowd_of_large_scopes_keeps_to_the_goal() {
+    for record in cycles_of(threadless().gogc(Gogc::Percent(25)), CROWD, MIB) {
+        assert!(record.heap_end <= record.goal * 11 / 10, "{record:?}");
+    }
+}
+
+#[test]
 fn a_crowd_of_large_scopes_waits_for_room() {
-    let records = cycles_of(Heap::builder().gogc(Gogc::Percent(25)), 24, MIB);
-    // Not all, since waits give up on a thread that gets no core.
-    let kept = |record: &&CycleRecord| record.heap_end <= record.goal * 11 / 10;
-    assert!(records.iter().filter(kept).count() >= 7, "{records:#?}");
+    let heap = threadless().gogc(Gogc::Percent(25)).build();
+    let (baton, entries) = (Baton::default(), Mutex::new(Vec::new()));
+    let play = |place| {
+        // Two large scopes in a row lead the heap to expect a third.
+        let mut _latest = None;
+        for round in 0..2 {
+            baton.take(round * CROWD + place, || {
+                _latest = Some(kept_list(&heap, MIB))
+            });
+        }
+        // The third stays open and empty, so only the room kept for it can hold up the next thread.
+        baton.wait_for(2 * CROWD + 1 + place);
+        let before = heap.stats().throttle_time;
+        heap.enter(|_| {
+            entries
+                .lock()
+                .unwrap()
+                .push(heap.stats().throttle_time > before);
+            baton.pass();
+            baton.wait_for(3 * CROWD + 1);
+        });
+    };
+    let mut start = heap.stats();
+    thread::scope(|threads| {
+        (0..CROWD).for_each(|place| _ = threads.spawn(move || play(place)));
+        baton.take(2 * CROWD, || {
+            heap.collect();
+            start = heap.stats();
+        });
+    });
+    let entries = entries.into_inner().unwrap();
+    let at_once = entries.iter().take_while(|&&waited| !waited).count() as u64;
+    let peak = start.heap_bytes + at_once * MIB;
+    assert!(
+        (start.goal_bytes - MIB..=start.goal_bytes * 11 / 10).contains(&peak),
+        "{at_once} entered with no wait: {start:?}"
+    );
 }
 
 #[test]

@@ -1,14 +1,14 @@
 //! Cycles end under loads that keep giving the marker something new.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
-use std::thread;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
+use std::{fs, thread};
 
 use gc_core::{Collector, Ephemeron, Gc, GcCell, GcMutex, GcVec, Heap, Mutator, Root, Weak};
 use rayon::prelude::*;
 
 use super::load::{Chain, beside, eventually, threadless, try_chain};
-use crate::bounds::Watchdog;
+use crate::bounds::{Watchdog, until, until_cycles};
 
 const ENTRIES: usize = 20_000;
 
@@ -26,19 +26,25 @@ fn assert_cycles_end<T: Sync>(build: impl Fn(&Heap) -> T, disturb: impl Fn(&T, u
 
     let heap = Heap::new();
     let data = build(&heap);
-    let busy = |running: &AtomicBool| {
-        (0..)
-            .take_while(|_| running.load(SeqCst))
-            .for_each(|turn| disturb(&data, turn));
-    };
-    beside(2, busy, || assert_three_cycles_end(&heap));
+    assert_cycles_end_beside(&heap, 2, |turn| disturb(&data, turn));
 }
 
-fn assert_three_cycles_end(heap: &Heap) {
-    let last = heap.stats().cycles + 3;
-    eventually(|| {
-        heap.request_collection();
-        heap.stats().cycles >= last
+/// Waits for three whole cycles, once `threads` others are all repeating `work`.
+fn assert_cycles_end_beside(heap: &Heap, threads: usize, work: impl Fn(usize) + Sync) {
+    let started = AtomicUsize::new(0);
+    let busy = |running: &AtomicBool| {
+        work(0);
+        started.fetch_add(1, SeqCst);
+        (1..).take_while(|_| running.load(SeqCst)).for_each(&work);
+    };
+    beside(threads, busy, || {
+        eventually(|| started.load(SeqCst) == threads);
+        // One more, since a cycle may be under way.
+        let last = heap.stats().cycles + 4;
+        for () in until_cycles(heap, last) {
+            heap.request_collection();
+            thread::sleep(Duration::from_millis(1));
+        }
     });
 }
 
@@ -130,41 +136,63 @@ fn cycles_end_while_requests_fan_out_through_shared_scopes() {
             pool.install(|| (0..32u64).into_par_iter().for_each(task));
             assert_eq!(results.lock(cx).iter().map(|n| **n).sum::<u64>(), 496);
         };
-        let serve = |running: &AtomicBool| {
-            while running.load(SeqCst) {
-                heap.enter(request);
-                // Here a request's thread takes other requests' tasks while it waits for its own.
-                pool.install(|| heap.enter(request));
-            }
-        };
-        beside(4, serve, || assert_three_cycles_end(&heap));
+        assert_cycles_end_beside(&heap, 4, |_| {
+            heap.enter(request);
+            // Here a request's thread takes other requests' tasks while it waits for its own.
+            pool.install(|| heap.enter(request));
+        });
+    }
+}
+
+/// Tells other threads whether this one is asleep. Where the system does not say, it always is.
+fn sleep_detector() -> impl Fn() -> bool + Sync {
+    let folder = fs::canonicalize("/proc/thread-self").ok();
+    move || {
+        let status = folder
+            .as_ref()
+            .map(|folder| fs::read_to_string(folder.join("status")));
+        status.is_none_or(|status| status.unwrap().contains("State:\tS"))
     }
 }
 
 /// One thread holds a lock back to back, and this one must get it twenty times meanwhile.
-fn assert_waiter_is_served(hold: impl Fn(&dyn Fn()) + Sync) {
-    let holds = AtomicU64::new(0);
+fn assert_waiter_is_served(most_overtakings: u64, hold: impl Fn(&dyn Fn()) + Sync) {
+    let (holds, overtakings) = (AtomicU64::new(0), AtomicU64::new(0));
+    let (is_waiting, is_asleep) = (AtomicBool::new(false), sleep_detector());
+    let is_starved = || overtakings.load(SeqCst) >= most_overtakings;
+    let work = || {
+        holds.fetch_add(1, SeqCst);
+        if is_waiting.load(SeqCst) {
+            // A waiter that has no core is not the lock's fault, so it gets to do all that it can.
+            until(&is_asleep).for_each(|()| thread::yield_now());
+            overtakings.fetch_add(1, SeqCst);
+        }
+        thread::sleep(Duration::from_micros(200));
+    };
     let hog = |running: &AtomicBool| {
         // The limit lets a starved waiter through at last.
-        while running.load(SeqCst) && holds.fetch_add(1, SeqCst) < 20_000 {
-            hold(&|| thread::sleep(Duration::from_micros(200)));
+        while running.load(SeqCst) && !is_starved() {
+            hold(&work);
         }
     };
     beside(1, hog, || {
         for _ in 0..20 {
             let before = holds.load(SeqCst);
             eventually(|| holds.load(SeqCst) > before);
-            hold(&|| ());
+            is_waiting.store(true, SeqCst);
+            hold(&|| is_waiting.store(false, SeqCst));
+            assert!(!is_starved(), "it was overtaken {most_overtakings} times");
         }
     });
-    assert!(holds.into_inner() < 2000);
 }
 
 #[test]
 fn waiter_for_a_busy_mutex_is_served() {
     let heap = Heap::new();
     let mutex = heap.enter(|cx| cx.stash(GcMutex::new(cx, ())));
-    assert_waiter_is_served(|work| {
+    // Its third sleep at the latest earns a waiter the lock, but only Linux shows when it sleeps.
+    let most_overtakings = if cfg!(target_os = "linux") { 100 } else { 2000 };
+    assert_waiter_is_served(most_overtakings, |work| {
         heap.enter(|cx| {
             let _guard = mutex.get(cx).lock(cx);
             work();
@@ -176,5 +204,5 @@ fn waiter_for_a_busy_mutex_is_served() {
 fn waiter_for_a_busy_container_is_served() {
     let heap = Heap::new();
     let vec = heap.enter(|cx| cx.root(cx.alloc(GcVec::from_iter_in(cx, [0u8]))));
-    assert_waiter_is_served(|work| vec.with(|cx, vec| vec.edit(cx, |_| work())));
+    assert_waiter_is_served(2000, |work| vec.with(|cx, vec| vec.edit(cx, |_| work())));
 }

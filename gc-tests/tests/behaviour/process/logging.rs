@@ -1,13 +1,15 @@
 //! Warnings reach someone, and a logger may do anything.
 
-use std::process::Command;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, mpsc};
 use std::time::Duration;
 use std::{env, thread};
 
 use gc_core::{Gc, Gogc, Heap};
 
+use crate::bounds::PATIENCE;
 use crate::limits::child::isolated;
 use crate::limits::load::{eventually, threadless};
 
@@ -99,13 +101,23 @@ fn warning_reaches_standard_error_when_there_is_no_logger() {
     if env::var_os(STALL).is_some() {
         // Not even std's lock on the stream holds the warning up.
         let _locked = std::io::stderr().lock();
-        return HEAP.enter(|_| thread::spawn(drive_for_a_while).join().unwrap());
+        HEAP.enter(|_| thread::spawn(drive_for_a_while).join().unwrap());
+        // The warning has a thread of its own, so this stays until the parent has read it.
+        _ = std::io::stdin().read_line(&mut String::new());
+        return;
     }
-    let output = Command::new(env::current_exe().unwrap())
+    let mut child = Command::new(env::current_exe().unwrap())
         .args(["--exact", thread::current().name().unwrap()])
         .env(STALL, "1")
-        .output()
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
         .unwrap();
-    let text = String::from_utf8(output.stderr).unwrap();
+    let (stderr, (sender, lines)) = (child.stderr.take().unwrap(), mpsc::channel());
+    thread::spawn(move || sender.send(BufReader::new(stderr).lines().next()));
+    let line = lines.recv_timeout(PATIENCE);
+    child.kill().and_then(|()| child.wait()).unwrap();
+    let text = line.ok().flatten().expect("nothing was printed").unwrap();
     assert!(text.starts_with("gc-core: the scope that thread"), "{text}");
 }

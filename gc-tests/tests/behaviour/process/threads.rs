@@ -30,26 +30,30 @@ fn destructor_thread_blocks_signals_but_not_faults_and_its_starter_is_unchanged(
 #[cfg(target_os = "linux")]
 #[test]
 fn workers_block_signals() {
-    let heap = Heap::new();
-    heap.enter(|cx| _ = cx.alloc(0u8));
-    let mut masks = Vec::new();
-    eventually(|| {
-        let threads = std::fs::read_dir("/proc/self/task").unwrap();
-        masks = (threads
-            .filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("status")).ok()))
-        .filter(|status| status.starts_with("Name:\tgc-worker"))
-        .filter_map(|status| {
-            u64::from_str_radix(status.split("SigBlk:\t").nth(1)?.lines().next()?, 16).ok()
-        })
-        .collect();
-        !masks.is_empty()
+    // Other tests' workers would stand in for its own, and one that is exiting shows no mask.
+    crate::limits::child::isolated(|| {
+        let heap = Heap::new();
+        heap.enter(|cx| _ = cx.alloc(0u8));
+        let mut masks = Vec::new();
+        eventually(|| {
+            let threads = std::fs::read_dir("/proc/self/task").unwrap();
+            masks = (threads.filter_map(|thread| {
+                std::fs::read_to_string(thread.ok()?.path().join("status")).ok()
+            }))
+            .filter(|status| status.starts_with("Name:\tgc-worker"))
+            .filter_map(|status| {
+                u64::from_str_radix(status.split("SigBlk:\t").nth(1)?.lines().next()?, 16).ok()
+            })
+            .collect();
+            !masks.is_empty()
+        });
+        assert!(
+            masks
+                .iter()
+                .all(|mask| mask >> (libc::SIGTERM - 1) & 1 == 1),
+            "{masks:x?}"
+        );
     });
-    assert!(
-        masks
-            .iter()
-            .all(|mask| mask >> (libc::SIGTERM - 1) & 1 == 1),
-        "{masks:x?}"
-    );
 }
 
 #[test]

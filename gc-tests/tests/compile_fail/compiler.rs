@@ -1,11 +1,11 @@
-//! Checks a program against the `gc_core` that Cargo has built already, so nothing is built twice.
+//! Checks a program against `gc_core`, and gathers its errors.
 
+use std::env;
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
-use std::{env, fs};
 
 use serde_json::Value;
 
@@ -30,22 +30,21 @@ pub fn errors_in(source: &str) -> Vec<Error> {
     check(source, &LIBRARY)
 }
 
-/// The newest build that this compiler can use. It is no older than the one that this test was
-/// linked with, so it is of the present source.
+/// Has Cargo check the library's present source, and say where it put the metadata.
 fn library() -> PathBuf {
-    let test = env::current_exe().unwrap();
-    let mut builds: Vec<_> = fs::read_dir(test.parent().unwrap())
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| {
-            let name = path.file_name().unwrap().to_string_lossy();
-            name.starts_with("libgc_core-") && name.ends_with(".rlib")
-        })
-        .collect();
-    builds.sort_by_key(|path| path.metadata().unwrap().modified().unwrap());
-    (builds.into_iter().rev())
-        .find(|build| check("use gc_core as _;", build).is_empty())
-        .expect("no build of gc_core beside this test suits `rustc`")
+    let output = Command::new(env!("CARGO"))
+        .args(["check", "--package=gc-core", "--message-format=json"])
+        .args(cfg!(feature = "verify").then_some("--features=verify"))
+        .output()
+        .unwrap();
+    let log = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{log}");
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
+    let artifact = messages.map(Result::unwrap).find(|message| {
+        message["reason"] == "compiler-artifact" && message["target"]["name"] == "gc_core"
+    });
+    let artifact = artifact.expect("Cargo names each library that it checks");
+    artifact["filenames"][0].as_str().unwrap().into()
 }
 
 fn rustc() -> Command {

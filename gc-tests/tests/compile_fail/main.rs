@@ -2,8 +2,11 @@
 //!
 //! A line that must be refused ends in `//~ TEXT`. An error must point at that line and contain the
 //! text, and no error may point at any other line.
+//!
+//! The text may be in the error's message, labels or notes. A lifetime error gives its reason only in
+//! a label, which `ui_test` cannot match, and `trybuild` would pin all of the compiler's wording.
 
-// These builds put the library where the compiler below does not look.
+// These builds' flags would reach the library, and not the cases.
 #![cfg(not(any(loom, gc_asan, gc_tsan)))]
 
 mod compiler;

@@ -100,8 +100,8 @@ mod walk;
 pub use api::__project;
 pub use api::{
     AllocError, Charge, Ephemeron, Gc, GcAny, GcCell, GcMutex, GcMutexGuard, GcOnce, GcSlice,
-    GcStr, Heap, HeapBuilder, Identical, Identity, Late, Mutator, Root, SharedScope, SliceObject,
-    Stash, StrObject, Weak, WeakHeap, WeakRoot,
+    GcStr, Heap, HeapBuilder, Identical, Identity, Kept, Late, Mutator, Root, SharedScope,
+    SliceObject, Stash, StrObject, Thread, Weak, WeakHeap, WeakRoot,
 };
 pub use collections::*;
 pub use config::{Collector, ConfigError, Gogc, parse_bytes};

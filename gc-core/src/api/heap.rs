@@ -127,7 +127,7 @@ impl Heap {
     pub(crate) fn outside_scope(&self, method: &str) -> &Core {
         assert!(
             !is_inside_scope(self.core()),
-            "`Heap::{method}` was called inside a scope, which the collector would wait for: call it after `enter` returns"
+            "`Heap::{method}` was called inside a scope, which the collector would wait for: call it after `enter` returns, or inside `Thread::blocking`"
         );
         self.core()
     }

@@ -9,6 +9,7 @@ mod error;
 mod gc;
 mod gc_traits;
 mod heap;
+mod kept;
 mod mutator;
 mod mutex;
 mod once;
@@ -21,6 +22,7 @@ mod stash;
 mod tests;
 mod thin;
 mod thin_object;
+mod thread;
 mod weak;
 
 pub(crate) use allocating::allocating;
@@ -33,6 +35,7 @@ pub(crate) use error::or_raise;
 pub use gc::Gc;
 pub use gc_traits::Identity;
 pub use heap::{Heap, WeakHeap};
+pub use kept::Kept;
 pub use mutator::Mutator;
 pub use mutex::{GcMutex, GcMutexGuard};
 pub use once::{GcOnce, Late};
@@ -41,6 +44,7 @@ pub use share::SharedScope;
 pub use stash::Stash;
 pub use thin::{GcSlice, GcStr};
 pub use thin_object::{SliceObject, StrObject};
+pub use thread::Thread;
 pub use weak::{Ephemeron, Weak, WeakRoot};
 
 /// What `project!` expands to. It is not part of the API.

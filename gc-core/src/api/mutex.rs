@@ -20,16 +20,6 @@ struct Locked<T> {
 // SAFETY: the contents are reached only under the lock.
 unsafe impl<T: Send> Sync for Locked<T> {}
 
-/// Releases a lock that the collector took, even if a `Trace` panics.
-struct Unlock<'a>(&'a MutexHead);
-
-impl Drop for Unlock<'_> {
-    fn drop(&mut self) {
-        // SAFETY: it is made only after taking the lock.
-        unsafe { self.0.lock.unlock() }
-    }
-}
-
 // SAFETY: rule 9 covers writes to the contents, and a mutex that is found locked is reported.
 unsafe impl<'gc, T: Trace<'gc>> Trace<'gc> for Locked<T> {
     fn has_pointers() -> bool {
@@ -37,13 +27,8 @@ unsafe impl<'gc, T: Trace<'gc>> Trace<'gc> for Locked<T> {
     }
 
     fn trace(&self, tracer: &mut Tracer) {
-        if self.head.lock.try_lock() {
-            let _unlock = Unlock(&self.head);
-            // SAFETY: we hold the lock.
-            unsafe { &*self.contents.get() }.trace(tracer);
-        } else {
-            tracer.contended.push(Address::of(self));
-        }
+        // SAFETY: it starts with its head, which was given the scan that suits it.
+        unsafe { MutexHead::trace(Address::of(self), tracer) }
     }
 }
 

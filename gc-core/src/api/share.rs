@@ -25,6 +25,7 @@ use crate::protocol::Round;
 pub struct SharedScope<'cx, 'gc> {
     heap: &'cx Core,
     date: Round,
+    parent: usize,
     brand: Brand<'gc>,
 }
 
@@ -32,7 +33,7 @@ impl<'gc> SharedScope<'_, 'gc> {
     /// Runs `scope` on this thread, under the same brand. Pointers may be returned from it.
     #[track_caller]
     pub fn enter<R>(&self, scope: impl FnOnce(&Mutator<'gc>) -> R) -> R {
-        let open = Scope::open_shared(self.heap, self.date);
+        let open = Scope::open_shared(self.heap, self.date, self.parent);
         // SAFETY: the parent scope outlasts this borrow of it, and holds up any cycle that could free
         // what either has seen.
         scope(unsafe { Mutator::new(open.local()) })
@@ -48,6 +49,7 @@ impl<'gc> Mutator<'gc> {
         SharedScope {
             heap: self.local.heap(),
             date: self.local.share(),
+            parent: std::ptr::from_ref(&self.local).addr(),
             brand: PhantomData,
         }
     }

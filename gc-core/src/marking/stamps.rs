@@ -4,7 +4,7 @@ use super::Marker;
 use crate::memory::Epoch;
 use crate::protocol::{Round, Rounds};
 use crate::sync::{AcqRel, Acquire, AtomicU64, RawLock, Relaxed, Release};
-use crate::trace::{Address, Scan};
+use crate::trace::{Address, Scan, Tracer};
 
 const UNSTAMPED: u64 = Round::AFTER_ALL.to_bits();
 
@@ -66,6 +66,32 @@ impl MutexHead {
             self.stamp.fetch_min(date.to_bits(), AcqRel);
         }
         is_news
+    }
+
+    /// Reports the contents, or if they are locked the mutex itself.
+    ///
+    /// # Safety
+    ///
+    /// `object` is a live mutex.
+    #[inline]
+    pub unsafe fn trace(object: Address, tracer: &mut Tracer) {
+        /// Releases the lock even if a `Trace` panics.
+        struct Unlock<'a>(&'a RawLock);
+        impl Drop for Unlock<'_> {
+            fn drop(&mut self) {
+                // SAFETY: it is made only after taking the lock.
+                unsafe { self.0.unlock() }
+            }
+        }
+        // SAFETY: the caller's promise.
+        let head = unsafe { Self::at(object) };
+        if head.lock.try_lock() {
+            let _unlock = Unlock(&head.lock);
+            // SAFETY: we hold the lock.
+            unsafe { (head.scan_contents)(object, tracer) };
+        } else {
+            tracer.contended.push(object);
+        }
     }
 
     /// Shades the contents and clears the stamp.

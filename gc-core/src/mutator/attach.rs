@@ -20,6 +20,7 @@ thread_local! {
 }
 
 /// A `Local` as the registry holds it.
+#[repr(transparent)]
 struct Listed(Local);
 
 // SAFETY: other threads reach only the record. The rest passes to a new thread through `detach`.
@@ -43,8 +44,10 @@ impl Drop for Attachment {
     fn drop(&mut self) {
         // A failed model drops its threads' storage where loom can no longer be used.
         let model_failed = cfg!(loom) && std::thread::panicking();
-        // `process::exit` gets here inside a scope, whose pointers other threads may still read.
-        if !self.0.0.edges.is_open() && !model_failed {
+        if is_in_use(&self.0.0) || model_failed {
+            // `process::exit` gets here inside a scope, whose pointers other threads may still read.
+            std::mem::forget(self.0.clone());
+        } else {
             detach(&self.0.0);
         }
     }
@@ -56,8 +59,18 @@ pub(crate) fn forget_last_used() {
     let _ = LAST_USED.try_with(|last| last.set(NO_HEAP));
 }
 
+fn is_in_use(local: &Local) -> bool {
+    local.edges.is_open() || local.handles.has_tokens()
+}
+
 /// The state may be freed from here on.
-pub(super) fn detach(local: &Local) {
+pub(super) fn detach_if_due(local: &Local) {
+    if !is_in_use(local) && local.dues.take(Due::Detach) {
+        detach(local);
+    }
+}
+
+fn detach(local: &Local) {
     forget_last_used();
     local.role.set(Role::Mutator);
     local.record.detach();
@@ -77,7 +90,8 @@ pub(super) fn with_local<R>(heap: &Core, access: impl FnOnce(&Local) -> R) -> R 
     let must_detach = local.dues.take(Due::Detach);
     let result = access(local);
     if must_detach {
-        detach(local);
+        local.dues.owe(Due::Detach);
+        detach_if_due(local);
     }
     result
 }
@@ -143,9 +157,12 @@ fn register(heap: &Core, must_stay: bool) -> Arc<Listed> {
 #[cold]
 pub(super) fn wake(local: &Local) {
     let heap = local.heap();
-    // Only a thread whose storage keeps its state is dropped, and storage that is being destroyed
-    // has detached.
-    let listed = ATTACHED.with(|attached| attached.borrow()[&heap.id()].0.clone());
+    let listed = ptr::from_ref(local).cast::<Listed>();
+    // SAFETY: every `Local` is in such an `Arc`, of which this thread has a count.
+    let listed = unsafe {
+        Arc::increment_strong_count(listed);
+        Arc::from_raw(listed)
+    };
     let _errand = heap.errand();
     heap.threads.wake(listed);
 }

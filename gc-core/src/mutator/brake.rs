@@ -89,7 +89,7 @@ pub(super) fn apply_inside(local: &Local, bytes: u64) -> bool {
         }
     }
     local.dues.owe(Due::Brake);
-    local.dues.owe(Due::Yield);
+    local.ask_to_yield();
     true
 }
 

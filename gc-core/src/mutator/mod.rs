@@ -3,11 +3,14 @@
 mod attach;
 mod barrier;
 mod brake;
+mod chunk;
 mod dues;
+mod handles;
 mod locks;
 mod pace;
 mod refill;
 mod scope;
+mod token;
 mod weak;
 mod work;
 
@@ -15,7 +18,9 @@ use std::cell::Cell;
 use std::ptr::NonNull;
 
 pub(crate) use attach::{forget_last_used, is_inside_scope, make_worker};
+pub(crate) use chunk::{Handles, Slot};
 pub(crate) use scope::Scope;
+pub(crate) use token::Token;
 pub(crate) use weak::{add_cleanup, add_watch, revive};
 pub(crate) use work::{collect_for_room, finish_cycle, work};
 
@@ -27,6 +32,7 @@ use crate::stats::ActivityKind;
 use crate::threads::Record;
 use barrier::Barrier;
 use dues::{Due, Dues};
+use handles::HandleTable;
 use locks::Locks;
 use pace::Pace;
 use scope::Edges;
@@ -41,6 +47,7 @@ pub(crate) struct Local {
     view: Cell<State>,
     heap: NonNull<Core>,
     heap_id: u64,
+    pub handles: HandleTable,
     pub locks: Locks,
     pace: Pace,
     role: Cell<Role>,
@@ -62,6 +69,7 @@ impl Local {
             view: Cell::new(State::UNKNOWN),
             heap: NonNull::from(heap),
             heap_id: heap.id(),
+            handles: HandleTable::default(),
             locks: Locks::default(),
             pace: Pace::default(),
             role: Cell::new(Role::Mutator),
@@ -138,11 +146,21 @@ impl Local {
         state
     }
 
-    /// Whether leaving this scope would let the collector get on.
+    /// Whether leaving this scope would let the collector get on. A thread that asks is taken to obey.
     #[inline]
     pub fn should_yield(&self) -> bool {
-        (self.view().is_behind(self.heap().rounds.glance()) || self.dues.has(Due::Yield))
-            && !self.edges.is_nested()
+        let is_wanted =
+            self.view().is_behind(self.heap().rounds.glance()) || self.dues.has(Due::Yield);
+        let should_yield = is_wanted && !self.edges.is_nested();
+        if should_yield {
+            self.pace.note_safepoint();
+        }
+        should_yield
+    }
+
+    fn ask_to_yield(&self) {
+        self.dues.owe(Due::Yield);
+        self.record.nudge().set(true);
     }
 
     fn actor(&self) -> Actor {
@@ -157,7 +175,7 @@ impl Local {
     fn drive(&self, caller: Caller) -> bool {
         let step = self.heap().drive(self.actor(), caller);
         if step == Step::FromOutside {
-            self.dues.owe(Due::Yield);
+            self.ask_to_yield();
         }
         step == Step::Taken
     }

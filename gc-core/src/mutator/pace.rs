@@ -37,6 +37,12 @@ impl Pace {
         self.size.get().so_far()
     }
 
+    /// The scope could have ended here, so what it has allocated so far held nothing up.
+    #[cold]
+    pub fn note_safepoint(&self) {
+        self.size.set(self.size.get().restarted());
+    }
+
     /// Paces the thread if its stride is over.
     #[inline]
     pub fn keep(&self, local: &Local) {
@@ -135,7 +141,7 @@ impl Pace {
         let bytes = plan.set_aside(allocator.private_bytes() * u64::from(is_private));
         self.change_set_aside(local, bytes);
         if bytes > 0 && local.heap().space.usage.heap() >= plan.trigger {
-            local.dues.owe(Due::Yield);
+            local.ask_to_yield();
         }
     }
 

@@ -94,7 +94,7 @@ impl Local {
 
     fn owe_collection(&self) {
         self.dues.owe(Due::Collect);
-        self.dues.owe(Due::Yield);
+        self.ask_to_yield();
     }
 
     /// Counts bytes outside the heap as allocated.

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::panic::Location;
 
-use super::attach::{attach_once, detach, local_of, wake};
+use super::attach::{attach_once, detach_if_due, local_of, wake};
 use super::{Due, Local, brake};
 use crate::config::Collector;
 use crate::cycle::{Caller, Core};
@@ -30,6 +30,10 @@ impl Edges {
     #[inline(always)]
     pub fn is_nested(&self) -> bool {
         self.nesting.get() != 0
+    }
+
+    pub fn is_backdated(&self) -> bool {
+        self.is_backdated.get()
     }
 
     pub fn take_has_left(&self) -> bool {
@@ -68,14 +72,23 @@ impl<'heap> Scope<'heap> {
         Self::open_with(local_of(heap), WaitsFor::Gate, Location::caller())
     }
 
-    /// Rule 14: opens a scope that shares the pointers of an open one, whose date is `date`.
+    /// Opens a token's scope. Its state has a token, and so is never backdated.
+    pub(super) fn reopen(local: &'heap Local, caller: &'static Location<'static>) -> Self {
+        Self::open_with(local, WaitsFor::Everything, caller)
+    }
+
+    /// Rule 14: opens a scope that shares the pointers of an open one, whose date is `date` and whose
+    /// state is at the address `parent`.
     #[track_caller]
-    pub fn open_shared(heap: &'heap Core, date: Round) -> Self {
+    pub fn open_shared(heap: &'heap Core, date: Round, parent: usize) -> Self {
         let local = local_of(heap);
         let own = local.edges.date(local.view());
         let is_older = own < date;
         let is_newer = own > date && local.view().phase() == Phase::Close;
-        let scope = if !local.edges.is_open() {
+        let scope = if local.handles.has_tokens() && std::ptr::from_ref(local).addr() != parent {
+            // The thread's handles keep its own date.
+            Self::open_beside(local, Location::caller())
+        } else if !local.edges.is_open() {
             Self::open_with(local, WaitsFor::Nothing, Location::caller())
         } else if is_older || is_newer {
             Self::open_beside(local, Location::caller())
@@ -198,6 +211,7 @@ fn close_slowly(local: &Local) {
         return leave(local);
     }
     local.record.label().count_slow_edge();
+    local.handles.close_all(local);
     local.locks.release_forgotten(local);
     local.end_barrier(EXIT_WORK);
     local.edges.is_backdated.set(false);
@@ -221,7 +235,5 @@ fn close_slowly(local: &Local) {
             Caller::Inside
         });
     }
-    if local.dues.take(Due::Detach) {
-        detach(local);
-    }
+    detach_if_due(local);
 }

@@ -21,6 +21,14 @@ impl ScopeSize {
         self.open = Some(so_far.min(MOST_BYTES));
     }
 
+    /// Counts the open scope only from here on.
+    pub fn restarted(self) -> Self {
+        Self {
+            open: self.open.map(|_| 0),
+            ..self
+        }
+    }
+
     pub fn is_counted(&self) -> bool {
         self.open.is_some()
     }

@@ -61,6 +61,7 @@ fn describe(label: &Label, waited: Duration) -> String {
     let (thread, place) = (label.name(), label.entered_at());
     format!(
         "the scope that thread {thread} entered at {place} has held up garbage collection for {waited:.1?}; \
-         memory grows until it ends, so leave it when `should_yield` is true, and before blocking"
+         memory grows until it ends. Run long or recursive work under `Heap::attach`, call \
+         `Thread::safepoint` as it goes, and wait or call C inside `Thread::blocking`"
     )
 }

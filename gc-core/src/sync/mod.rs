@@ -101,6 +101,10 @@ pub(crate) const fn sized(real: usize, model: usize) -> usize {
 pub(crate) struct Flag(std::sync::atomic::AtomicBool);
 
 impl Flag {
+    pub const fn new(value: bool) -> Self {
+        Self(std::sync::atomic::AtomicBool::new(value))
+    }
+
     #[inline]
     pub fn get(&self) -> bool {
         self.0.load(Relaxed)

@@ -20,6 +20,8 @@ use crate::sync::{
 #[repr(C)]
 pub(crate) struct Record {
     presence: Presence,
+    /// Asks the thread to end its scope at its next safepoint.
+    nudge: Flag,
     label: Label,
     root_cursor: HandedCell<RootCursor>,
     standing: Mutex<Standing>,
@@ -54,6 +56,7 @@ impl Record {
     pub fn new(number: u32, colour: Colour, may_rewind: bool) -> Self {
         Self {
             presence: Presence::new(),
+            nudge: Flag::default(),
             label: Label {
                 number,
                 entered_at: AtomicPtr::new(ptr::from_ref(Location::caller()).cast_mut()),
@@ -78,6 +81,11 @@ impl Record {
     #[inline(always)]
     pub fn presence(&self) -> &Presence {
         &self.presence
+    }
+
+    #[inline(always)]
+    pub fn nudge(&self) -> &Flag {
+        &self.nudge
     }
 
     #[inline(always)]
@@ -176,6 +184,7 @@ impl Record {
         let mut standing = self.standing.lock();
         let is_stale = standing.colour != current;
         if is_stale && self.presence.round().is_some() {
+            self.nudge.set(true);
             return Reclaimed::NotYet;
         }
         if is_stale || has_exited {

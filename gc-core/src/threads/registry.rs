@@ -80,12 +80,20 @@ impl Registry {
         .map(downcast)
     }
 
-    /// Whether the round of each open scope `is_allowed`.
+    /// Whether the round of each open scope `is_allowed`. The others are nudged.
     pub fn roll_call(&self, rounds: &Rounds, is_allowed: impl Fn(Round) -> bool) -> bool {
         rounds.begin_roll_call();
-        let is_fine =
-            |member: &Arc<dyn Member>| member.record().presence().round().is_none_or(&is_allowed);
-        self.members.lock().iter().all(is_fine)
+        let mut all = true;
+        self.for_each(|record| {
+            if !record.presence().round().is_none_or(&is_allowed) {
+                all = false;
+                // Read first, since a write would take the line from a thread that is busy with it.
+                if !record.nudge().get() {
+                    record.nudge().set(true);
+                }
+            }
+        });
+        all
     }
 
     pub fn for_each(&self, mut visit: impl FnMut(&Record)) {

@@ -21,7 +21,7 @@ pub(crate) use forward::forward;
 pub(crate) use leaves::leaf;
 pub use tracer::Tracer;
 pub use traits::{CellAlign, Plain, Rebrand, Rootable, Trace};
-pub(crate) use type_info::{Scan, SliceHead, TypeInfo, slice_len};
+pub(crate) use type_info::{Scan, SliceHead, TypeInfo, scan, slice_len};
 pub(crate) use walk::{Walk, trace_by_walking};
 
 /// What the derive's output refers to. It is not part of the API.

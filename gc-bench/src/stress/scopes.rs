@@ -3,6 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::thread;
 
+use gc_core::Thread;
+
 use super::audit;
 use super::cargo::Cargo;
 use super::dice::Dice;
@@ -23,6 +25,7 @@ pub fn play(graph: &Graph, dice: &mut Dice) {
         14..34 => abandon_a_lock(graph, dice),
         34..200 => with_rewirer(graph, dice, nested),
         200..600 => move_a_root(graph, dice),
+        600..700 => graph.heap.attach(|thread| descend(thread, graph, dice, 12)),
         _ => with_rewirer(graph, dice, short),
     }
 }
@@ -61,6 +64,24 @@ fn long(rewirer: &mut Rewirer) {
         }
     }
     rewirer.hand.append(&mut hidden);
+}
+
+/// Recurses past safepoints, while each frame's links are in a handle and nowhere else.
+fn descend(thread: &mut Thread, graph: &Graph, dice: &mut Dice, depth: usize) {
+    let cx = thread.safepoint();
+    let mut rewirer = Rewirer::new(cx, graph, dice);
+    short(&mut rewirer);
+    let hidden = cx.keep(rewirer.hand);
+    if dice.one_in(20) {
+        thread.blocking(thread::yield_now);
+    }
+    if depth > 0 {
+        descend(thread, graph, dice, depth - 1);
+    }
+    let cx = thread.safepoint();
+    let mut rewirer = Rewirer::new(cx, graph, dice);
+    rewirer.hand = hidden.into_inner(cx);
+    rewirer.finish();
 }
 
 /// Passes links to another thread in this scope, and takes others back.

@@ -85,15 +85,17 @@ impl<S: Rootable> Kept<S> {
     where
         S::Of<'gc>: Copy,
     {
-        *self.borrow(cx)
+        self.slot().check(&cx.local);
+        // SAFETY: rule 15. Only the brand differs, and a `Copy` value has no cell to be emptied.
+        unsafe { *self.value() }
     }
 
     /// The value, in this scope.
     #[inline(always)]
     #[track_caller]
     pub fn borrow<'a, 'gc>(&'a self, cx: &'a Mutator<'gc>) -> &'a S::Of<'gc> {
-        self.slot().check(&cx.local);
-        // SAFETY: rule 9. Only the brand differs, and its pointers have been traced since it was kept.
+        self.slot().open(&cx.local);
+        // SAFETY: rule 15. Only the brand differs, and any cell in the value has been traced.
         unsafe { &*self.value() }
     }
 

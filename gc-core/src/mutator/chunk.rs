@@ -1,9 +1,5 @@
-//! A chunk of handles' slots: a rooted mutex in the heap (rule 9), which its thread keeps locked
-//! while it writes there. So writes need no atomic and no barrier, and a marker scans any chunk that
-//! is not in use, whatever its thread is doing.
-//!
-//! Reads take no lock. A pointer leaves a slot only under the lock, so one that a newer scope has
-//! read is still there when the chunk is traced again.
+//! A chunk of handles' slots (rule 15). Writes need no atomic and no barrier, and a marker scans any
+//! chunk that is not open, whatever its thread is doing.
 
 use std::cell::{Cell, UnsafeCell};
 use std::mem::MaybeUninit;

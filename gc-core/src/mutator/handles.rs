@@ -157,7 +157,9 @@ impl HandleTable {
 
     /// It fails if the token is the last, and a handle is left.
     pub(super) fn remove_token(&self, local: &Local) -> bool {
-        if self.tokens.get() == 1 {
+        // A suspended coroutine could still be writing a value.
+        let is_lent = (self.open.borrow().iter()).any(|chunk| chunk.entry().pins.get() > 0);
+        if self.tokens.get() == 1 && !is_lent {
             self.close_all(local);
         }
         let may_go = self.tokens.get() > 1 || self.rooted.get() == 0;
@@ -230,7 +232,7 @@ impl Slot {
         // SAFETY: a `Local` with a handle has a token, so it lasts, and it is this thread's.
         let local = unsafe { &*chunk.owner() };
         if local.edges.is_open() {
-            // Rule 9: the scope may have read the value, which must be traced before it goes.
+            // Rule 15: the scope may have read the value, which must be traced before it goes.
             local.handles.open(local, chunk);
             // SAFETY: the caller's promise, and the chunk is locked.
             return unsafe { chunk.release(self) };

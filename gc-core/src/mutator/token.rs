@@ -10,7 +10,7 @@ use crate::cycle::Core;
 use crate::sync::{Flag, thread_local};
 
 thread_local! {
-    /// The state of this thread's tokens that have a scope open, and how many they are.
+    // The state of this thread's tokens that have a scope open, and how many they are.
     static ACTIVE: Cell<(*const Local, usize)> = const { Cell::new((ptr::null(), 0)) };
 }
 

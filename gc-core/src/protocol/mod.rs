@@ -19,6 +19,8 @@
 //! | Watch | The object by which a weak pointer knows its target | `roots/weak.rs` |
 //! | Gate | The flag that holds threads at `enter`, during the *pause* | `cycle/pause.rs` |
 //! | Driver | Whoever is taking the cycle one step on | `cycle/driver.rs` |
+//! | Safepoint | Where a *token* ends its scope and opens another, if it has been *nudged* | `mutator/token.rs` |
+//! | Handle | A slot that keeps a value across safepoints. Slots come in *chunks* | `mutator/handles.rs` |
 //! | Refill | Allocation's slow path | `mutator/refill.rs` |
 //! | Stride | What a thread allocates between looks at the pacer | `mutator/pace.rs` |
 //! | Stall | Time that a mutator loses to the collector. A scope that delays the collector *holds it up* | `services/ledger.rs` |
@@ -70,6 +72,10 @@
 //!     that began after the parent did, its date is the parent's round. Scopes nest only if their
 //!     dates agree; otherwise the inner one gets a state of its own. So no shared scope is older than
 //!     its parent, or hands a white pointer to a newer scope.
+//! 15. A chunk of handles is a rooted mutex. Its thread *opens* it, which is to lock it, before a
+//!     pointer can enter or leave it in a scope, and closes it by the scope's end. A copy needs no
+//!     lock, since the pointer is still there when the chunk is traced again. A roll call nudges each
+//!     thread that it waits for. The tokens that have a scope open on one thread share that scope.
 //!
 //! # Every cycle ends if every scope does
 //!

@@ -8,6 +8,7 @@ mod baton;
 mod dice;
 mod node;
 mod operation;
+mod safepoints;
 mod scope;
 mod sharing;
 mod tally;

@@ -16,9 +16,10 @@ pub enum Event {
     ChildForgotGuard,
     ChildUsedOuterScope,
     ChildHandedBack,
+    LinkCrossedSafepoint,
 }
 
-const EVENTS: [Event; 12] = [
+const EVENTS: [Event; 13] = [
     Event::Turn,
     Event::CycleEnded,
     Event::ByteRewound,
@@ -31,6 +32,7 @@ const EVENTS: [Event; 12] = [
     Event::ChildForgotGuard,
     Event::ChildUsedOuterScope,
     Event::ChildHandedBack,
+    Event::LinkCrossedSafepoint,
 ];
 
 #[derive(Clone, Debug, Default, PartialEq)]

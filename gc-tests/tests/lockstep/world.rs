@@ -10,6 +10,7 @@ use crate::baton::Baton;
 use crate::dice::Dice;
 use crate::node::{Link, Register, Slots, WeakLink, contents};
 use crate::operation::{Operation, Outlets};
+use crate::safepoints;
 use crate::scope::{AnyScope, Place, Scope};
 use crate::sharing::Offers;
 use crate::tally::{Event, Tally};
@@ -33,6 +34,8 @@ pub struct World {
     streak: usize,
     /// How many chances to start a cycle go by, on average. Most rewinding happens between cycles.
     rest: usize,
+    /// One scope in this many is a run of safepoints.
+    attaching: usize,
     tally: Mutex<Tally>,
 }
 
@@ -54,6 +57,7 @@ impl World {
             baton: Baton::new(threads),
             streak: dice.pick(&[2, 4, 10]),
             rest: dice.pick(&[1, 1, 2, 2, 100]),
+            attaching: dice.pick(&[2, 10, 1000, 1000]),
             tally: Mutex::default(),
             dice,
         };
@@ -133,8 +137,11 @@ impl World {
         });
     }
 
-    /// Opens a scope with a brand of its own, and runs it to its end.
+    /// Opens a scope with a brand of its own, or a run of them, and runs it to its end.
     pub fn enter(&self, place: Place, outer: &mut dyn AnyScope) {
+        if self.dice.one_in(self.attaching) {
+            return safepoints::attach(self, place, outer);
+        }
         self.heap
             .enter(|cx| _ = Scope::run(self, cx, place.deeper(), outer, Vec::new()));
     }

@@ -16,6 +16,7 @@ mod node;
 mod refill;
 mod rewinding;
 mod roots;
+mod safepoints;
 mod scopes;
 mod search;
 mod set_aside;

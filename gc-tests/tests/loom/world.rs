@@ -37,7 +37,11 @@ impl World {
     }
 
     pub fn enter<R>(&self, scope: impl for<'gc> FnOnce(&Mutator<'gc>, Cells<'gc>) -> R) -> R {
-        self.heap.enter(|cx| scope(cx, *self.cells.get(cx)))
+        self.heap.enter(|cx| scope(cx, self.cells(cx)))
+    }
+
+    pub fn cells<'gc>(&self, cx: &Mutator<'gc>) -> Cells<'gc> {
+        *self.cells.get(cx)
     }
 
     /// Requests a cycle, and takes it as far as the start of `phase`.

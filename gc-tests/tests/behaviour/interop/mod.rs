@@ -1,6 +1,7 @@
 //! Living with async runtimes, thread pools and foreign code.
 
 mod foreign;
+mod safepoints;
 mod tasks;
 mod threads;
 

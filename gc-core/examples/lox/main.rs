@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fmt, fs};
 
-use gc_core::{GcMutex, Heap};
+use gc_core::Heap;
 
 use strings::Strings;
 use vm::{Pause, Vm};
@@ -73,23 +73,26 @@ fn decode(bytes: &[u8]) -> Result<String, Failure> {
 }
 
 fn interpret(heap: &Heap, source: &str, out: &mut dyn Write) -> Result<(), Failure> {
-    // The program's one root. Everything else is reached from the machine's stack.
-    let vm = heap.enter(|cx| {
+    heap.attach(|thread| {
+        let cx = thread.safepoint();
         let strings = cx.alloc(Strings::default());
         let script = compiler::compile(cx, strings, source).map_err(Failure::Compile)?;
-        Ok(cx.stash(GcMutex::new(cx, Vm::new(cx, strings, script))))
-    })?;
-
-    // Each turn is one scope, so the gaps between turns are the collector's safepoints.
-    loop {
-        match heap.enter(|cx| vm.get(cx).lock(cx).resume(cx)) {
-            Ok(Pause::Yield) => {}
-            // Writing may block, which would hold up a cycle if it were done in the scope.
-            Ok(Pause::Print(line)) => writeln!(out, "{line}").map_err(Failure::writing)?,
-            Ok(Pause::Done) => return Ok(()),
-            Err(report) => return Err(Failure::Runtime(report)),
+        // The program's one handle. Everything else is reached from the machine's stack.
+        let mut vm = cx.keep(Vm::new(cx, strings, script));
+        loop {
+            let cx = thread.safepoint();
+            match vm
+                .update(cx, |vm| vm.resume(cx))
+                .map_err(Failure::Runtime)?
+            {
+                Pause::Yield => {}
+                Pause::Print(line) => {
+                    (thread.blocking(|| writeln!(out, "{line}"))).map_err(Failure::writing)?
+                }
+                Pause::Done => return Ok(()),
+            }
         }
-    }
+    })
 }
 
 /// Why a program did not run to its end, with the text for standard error.

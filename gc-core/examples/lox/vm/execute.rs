@@ -19,7 +19,7 @@ impl<'gc> Vm<'gc> {
                 return Ok(Pause::Print(value.to_string()));
             }
             // Every call and every turn of a loop comes through here, so no program runs for long
-            // without asking. The work comes first, so that each scope makes progress.
+            // without asking. That is cheaper than a safepoint, which must borrow the machine anew.
             if cx.should_yield() {
                 return Ok(Pause::Yield);
             }

@@ -15,7 +15,7 @@ use crate::value::{Closure, Upvalue, Value};
 /// A stack trace shows no more frames than this.
 const LONGEST_TRACE: usize = 64;
 
-/// It lives in a `GcMutex`, so these are ordinary vectors, written with no barrier.
+/// It lives in a `Kept`, so these are ordinary vectors, written with no barrier.
 #[derive(Trace)]
 pub struct Vm<'gc> {
     stack: Vec<Value<'gc>>,
@@ -36,8 +36,9 @@ struct Frame<'gc> {
     base: usize,
 }
 
-/// Why the machine wants its scope to end.
+/// Why the machine has stopped.
 pub enum Pause {
+    /// The collector is waiting for a safepoint.
     Yield,
     Print(String),
     Done,

@@ -1,12 +1,12 @@
 //! An async server for a graph with cycles. Its clients are tasks in the same process.
 //!
-//! A scope is a closure, so it cannot span an `await`. A task keeps roots while it waits, and opens
-//! a short scope for each request. However long it waits, it never holds up the collector.
+//! `attach` takes a closure, so it cannot span an `await`. A task keeps a root while it waits, and
+//! attaches for each request. Neither a long wait nor a long search holds up the collector.
 #![forbid(unsafe_code)]
 
 use std::collections::{HashSet, VecDeque};
 
-use gc_core::{Gc, GcMap, Heap, Mutator, Root, Trace};
+use gc_core::{Gc, GcMap, Heap, Kept, Root, Thread, Trace};
 use tokio::sync::{mpsc, oneshot};
 
 type People<'gc> = GcMap<'gc, u32, Gc<'gc, Person<'gc>>>;
@@ -24,7 +24,9 @@ enum Request {
     Unlist(u32),
 }
 
-fn answer<'gc>(cx: &Mutator<'gc>, people: &People<'gc>, request: Request) -> Option<u32> {
+fn answer(thread: &mut Thread, people: &Root<People<'static>>, request: Request) -> Option<u32> {
+    let cx = thread.safepoint();
+    let people = people.get(cx);
     match request {
         Request::Befriend(a, b) => {
             let stranger = || {
@@ -36,22 +38,29 @@ fn answer<'gc>(cx: &Mutator<'gc>, people: &People<'gc>, request: Request) -> Opt
             first.friends.insert(cx, b, second);
             second.friends.insert(cx, a, first);
         }
-        Request::Distance(from, to) => return distance(people, from, to),
+        Request::Distance(from, to) => {
+            let person = cx.keep(people.get(&from)?);
+            return distance(thread, (from, person), to);
+        }
         Request::Unlist(id) => _ = people.remove(cx, &id),
     }
     None
 }
 
-/// It takes no lock, and what other tasks unlink meanwhile stays good until the scope ends.
-fn distance(people: &People<'_>, from: u32, to: u32) -> Option<u32> {
-    let mut seen = HashSet::from([from]);
-    let mut queue = VecDeque::from([(from, people.get(&from)?, 0)]);
-    while let Some((id, person, steps)) = queue.pop_front() {
+type KeptPerson = Kept<Gc<'static, Person<'static>>>;
+
+/// It takes no lock, and the queue keeps alive anyone whom other tasks unlink meanwhile.
+fn distance(thread: &mut Thread, from: (u32, KeptPerson), to: u32) -> Option<u32> {
+    let mut seen = HashSet::from([from.0]);
+    let mut queue = VecDeque::from([(from, 0)]);
+    while let Some(((id, person), steps)) = queue.pop_front() {
         if id == to {
             return Some(steps);
         }
+        let cx = thread.safepoint();
+        let person = person.get(cx);
         let unseen = person.friends.iter().filter(|&(&id, _)| seen.insert(id));
-        queue.extend(unseen.map(|(&id, friend)| (id, friend, steps + 1)));
+        queue.extend(unseen.map(|(&id, friend)| ((id, cx.keep(friend)), steps + 1)));
     }
     None
 }
@@ -60,13 +69,13 @@ fn distance(people: &People<'_>, from: u32, to: u32) -> Option<u32> {
 struct Connection(mpsc::Sender<(Request, oneshot::Sender<Option<u32>>)>);
 
 impl Connection {
-    fn open(people: Root<People<'static>>) -> Self {
+    fn open(heap: Heap, people: Root<People<'static>>) -> Self {
         let (sender, mut requests) = mpsc::channel(1);
         let connection = Self(sender);
         tokio::spawn(async move {
             while let Some((request, reply)) = requests.recv().await {
                 // A client that has left needs no answer.
-                _ = reply.send(people.with(|cx, people| answer(cx, &people, request)));
+                _ = reply.send(heap.attach(|thread| answer(thread, &people, request)));
             }
         });
         connection
@@ -104,7 +113,8 @@ fn main() -> std::io::Result<()> {
     tokio::runtime::Runtime::new()?.block_on(async {
         let mut clients = tokio::task::JoinSet::new();
         for number in 0..200 {
-            clients.spawn(client(Connection::open(people.clone()), number));
+            let server = Connection::open(heap.clone(), people.clone());
+            clients.spawn(client(server, number));
         }
         clients.join_all().await;
     });

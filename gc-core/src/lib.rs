@@ -37,16 +37,47 @@
 //!
 //! [`Heap::enter`] opens a scope, and lends it a [`Mutator`], which allocates. A [`Gc`] is good until
 //! the scope ends, and its brand, `'gc`, keeps it from leaving. A [`Root`] keeps an object alive
-//! between scopes, on any thread.
+//! between scopes, on any thread. A cycle waits for open scopes, so `enter` is for brief work.
 //!
-//! A cycle cannot end while an older scope is open. Scopes and roots cost a few nanoseconds, so leave
-//! before blocking, and leave a long loop when [`Mutator::should_yield`] says so.
+//! # Long, recursive or blocking work
+//!
+//! [`Heap::attach`] lends a [`Thread`], and cycles end while it runs.
+//!
+//! - [`Thread::safepoint`] lets the collector get on, and lends a `Mutator`. Its pointers are good
+//!   until the thread is next used, which the borrow checker enforces.
+//! - [`Mutator::keep`] puts a value in a [`Kept`], which lasts across safepoints.
+//! - [`Thread::blocking`] waits outside the heap: for I/O, a lock, rayon, a call into C or a
+//!   suspended coroutine. A callback gets back in with an `attach` of its own.
+//!
+//! ```
+//! use gc_core::{Gc, Heap, Kept, Thread, Trace};
+//!
+//! #[derive(Trace)]
+//! struct Tree<'gc>(Option<[Gc<'gc, Tree<'gc>>; 2]>);
+//!
+//! fn grow(thread: &mut Thread, depth: u32) -> Kept<Gc<'static, Tree<'static>>> {
+//!     let halves = (depth > 0).then(|| [grow(thread, depth - 1), grow(thread, depth - 1)]);
+//!     let cx = thread.safepoint();
+//!     cx.keep(cx.alloc(Tree(halves.map(|halves| halves.map(|half| half.get(cx))))))
+//! }
+//!
+//! let heap = Heap::new();
+//! heap.attach(|thread| {
+//!     let tree = grow(thread, 16);
+//!     thread.blocking(|| heap.collect());
+//!     assert!(tree.get(thread.safepoint()).0.is_some());
+//! });
+//! ```
+//!
+//! A function that passes no safepoint takes `&Mutator<'gc>` and plain pointers, and serves both
+//! `enter` and `attach`.
 //!
 //! # Which type
 //!
 //! | For | Use |
 //! |---|---|
 //! | A type of your own in the heap | [`derive(Trace)`](derive@Trace), and [`Untraced`] around a foreign one |
+//! | Keeping a value alive | [`Kept`] across one thread's safepoints, [`Root`] or [`Stash`] anywhere |
 //! | A field that changes | [`GcCell`] for a `Copy` value, [`GcOnce`] to set it once, [`GcMutex`] for any other |
 //! | A pointer to a field, an element, a range or a trait object | [`project!`] |
 //! | Growing collections | [`GcVec`], [`GcMap`] |
@@ -112,3 +143,8 @@ pub use stats::{Activity, ActivityKind, Bucket, CpuTimes, CycleRecord, Histogram
 pub use trace::{__private, Untraced};
 pub use trace::{CellAlign, Plain, Rebrand, Rootable, Trace, Tracer};
 pub use walk::{Gaps, Link, PathStep, RootPath};
+
+/// Runs the pointer guide's samples as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/pointers.md")]
+struct Pointers;

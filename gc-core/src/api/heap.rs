@@ -51,8 +51,8 @@ impl Heap {
     /// Runs `scope` with access to the heap. No pointer can leave it, except as a
     /// [`Root`](crate::Root).
     ///
-    /// A cycle cannot end while a scope that began before its last round is open, so keep scopes
-    /// short, and leave before blocking. Scopes nest, and only the outermost is a safepoint.
+    /// A cycle waits for open scopes, so this is for brief work. Use [`attach`](Self::attach) for
+    /// anything long, recursive or blocking. Scopes nest, and only the outermost is a safepoint.
     #[inline]
     #[track_caller]
     pub fn enter<R>(&self, scope: impl for<'gc> FnOnce(&Mutator<'gc>) -> R) -> R {

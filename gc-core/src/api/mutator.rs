@@ -203,8 +203,11 @@ impl<'gc> Mutator<'gc> {
         }
     }
 
-    /// Whether the collector is waiting for this scope to end. A long loop should then save its
-    /// state in a root, leave, and enter again. It is always false in a nested scope.
+    /// Whether the collector is waiting for this thread. It is always false in a nested scope.
+    ///
+    /// Most loops just call [`Thread::safepoint`](crate::Thread::safepoint). This is for one so hot
+    /// that it should hold its pointers until it must stop. When it is true, pass a safepoint or
+    /// leave [`Heap::enter`] soon: the pacer counts on that.
     #[inline]
     pub fn should_yield(&self) -> bool {
         self.local.should_yield()

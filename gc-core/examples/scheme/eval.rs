@@ -17,8 +17,11 @@ use crate::{Fallible, fail, printer};
 /// How many evaluations may be waiting for another. A tail call adds none.
 pub const MAX_DEPTH: usize = 250_000;
 
-/// Several times what a level takes. Only the pages that are reached cost memory.
+/// Twice what an optimised build takes. Only the pages that are reached cost memory.
 pub const STACK_BYTES: usize = MAX_DEPTH * 2048;
+
+/// Left for the printer, should the frames of an unoptimised build fill the stack first.
+const SPARE_BYTES: usize = 64 << 20;
 
 /// The levels that a sort counts as, since `sort_by` has buffers on the stack.
 const SORT_LEVELS: usize = 16;
@@ -31,6 +34,7 @@ pub struct Interpreter<'a, 'heap> {
     thread: &'a mut Thread<'heap>,
     out: &'a mut dyn Write,
     depth: usize,
+    stack_base: usize,
 }
 
 impl<'a, 'heap> Interpreter<'a, 'heap> {
@@ -39,6 +43,7 @@ impl<'a, 'heap> Interpreter<'a, 'heap> {
             thread,
             out,
             depth: 0,
+            stack_base: stack_position(),
         }
     }
 
@@ -149,11 +154,19 @@ impl<'a, 'heap> Interpreter<'a, 'heap> {
         if self.depth + by > MAX_DEPTH {
             return fail(format_args!("recursion is more than {MAX_DEPTH} deep"));
         }
+        if self.stack_base.abs_diff(stack_position()) > STACK_BYTES - SPARE_BYTES {
+            return fail("recursion has filled the stack");
+        }
         self.depth += by;
         let result = run(self);
         self.depth -= by;
         result
     }
+}
+
+fn stack_position() -> usize {
+    let local = 0u8;
+    (&raw const local).addr()
 }
 
 fn callee_and_items(cx: &Mutator<'_>, args: Args) -> Fallible<(Handle, Vec<Handle>)> {

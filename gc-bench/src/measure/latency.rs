@@ -16,7 +16,7 @@ fn tick_histogram() -> Histogram<u64> {
     Histogram::new_with_max(1 << 44, 2).expect("the bounds are valid")
 }
 
-/// One thread's stopwatch and progress. The alignment keeps threads off each other's cache lines.
+/// One thread's latencies and progress. The alignment keeps threads off each other's cache lines.
 #[repr(align(128))]
 pub struct Meter<'run> {
     clock: &'run Clock,
@@ -36,23 +36,22 @@ impl<'run> Meter<'run> {
         }
     }
 
-    /// Calls `operation` with each of `0..count`, and counts each call as a step.
-    ///
-    /// A latency runs from one clock reading to the next, so no stall falls between two operations.
+    /// Begins the first operation.
+    #[inline]
+    pub fn start(&mut self) -> Stopwatch<'_, 'run> {
+        Stopwatch {
+            last: self.clock.raw(),
+            meter: self,
+        }
+    }
+
+    /// Calls `operation` with each of `0..count`, and times each call.
     #[inline]
     pub fn time_each(&mut self, count: usize, mut operation: impl FnMut(usize)) {
-        let mut last = self.clock.raw();
+        let mut stopwatch = self.start();
         for index in 0..count {
             operation(index);
-            let now = self.clock.raw();
-            // A thread that moves to another core may see its counter step back.
-            let ticks = now.saturating_sub(last);
-            match self.short.get_mut(ticks as usize) {
-                Some(count) => *count += 1,
-                None => self.ticks.saturating_record(ticks),
-            }
-            last = now;
-            self.advance(1);
+            stopwatch.lap();
         }
     }
 
@@ -60,6 +59,28 @@ impl<'run> Meter<'run> {
     #[inline]
     pub fn advance(&self, steps: u64) {
         self.steps.advance(steps);
+    }
+}
+
+/// A latency runs from one clock reading to the next, so no stall falls between two operations.
+pub struct Stopwatch<'meter, 'run> {
+    meter: &'meter mut Meter<'run>,
+    last: u64,
+}
+
+impl Stopwatch<'_, '_> {
+    /// Ends one operation, counts it as a step, and begins the next.
+    #[inline]
+    pub fn lap(&mut self) {
+        let now = self.meter.clock.raw();
+        // A thread that moves to another core may see its counter step back.
+        let ticks = now.saturating_sub(self.last);
+        match self.meter.short.get_mut(ticks as usize) {
+            Some(count) => *count += 1,
+            None => self.meter.ticks.saturating_record(ticks),
+        }
+        self.last = now;
+        self.meter.advance(1);
     }
 }
 

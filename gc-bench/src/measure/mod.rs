@@ -6,7 +6,7 @@ pub mod recording;
 mod report;
 mod summary;
 
-pub use latency::{Latencies, Meter};
+pub use latency::{Latencies, Meter, Stopwatch};
 pub use progress::Progress;
 pub use recording::Recording;
 pub use report::Report;

@@ -17,12 +17,14 @@ use crate::workloads::Workload;
 pub struct RunArgs {
     pub workload: Workload,
 
-    /// What each thread keeps alive: tree depth, nodes, messages or documents
-    /// [default: trees 20, splay 8000, window 200000, json 16]
+    /// What each thread keeps alive: tree depth, nodes, messages, documents, lists, keys or records
+    /// [default: trees 20, splay 8000, window 200000, json 16, eval 100000, persist 1048576,
+    /// serve 300000]
     #[arg(long, value_name = "N")]
     pub size: Option<usize>,
 
-    /// Operations on each thread [default: splay 300000, window 4000000, json 400]
+    /// Operations on each thread
+    /// [default: splay 300000, window 4000000, json 400, eval 500000, persist 3000000, serve 1000000]
     #[arg(long, value_name = "N")]
     pub ops: Option<usize>,
 

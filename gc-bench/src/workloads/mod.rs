@@ -1,6 +1,9 @@
-//! The four workloads. Each allocates the same objects, with the same lifetimes, as its Go version.
+//! The seven workloads. Each allocates the same objects, with the same lifetimes, as its Go version.
 
+mod eval;
 mod json;
+mod persist;
+mod serve;
 mod splay;
 mod splitmix;
 mod trees;
@@ -25,6 +28,12 @@ pub enum Workload {
     Window,
     /// Decodes a JSON document again and again, and keeps the latest copies
     Json,
+    /// Interprets a script that builds and maps lists, in one recursive call
+    Eval,
+    /// Updates a persistent trie, and keeps its latest versions
+    Persist,
+    /// Copies records from a large table into short-lived replies
+    Serve,
 }
 
 /// What each thread is to do.
@@ -49,6 +58,9 @@ impl Job {
             Workload::Splay => (size.unwrap_or(8_000), ops.unwrap_or(300_000)),
             Workload::Window => (size.unwrap_or(200_000), ops.unwrap_or(4_000_000)),
             Workload::Json => (size.unwrap_or(16), ops.unwrap_or(400)),
+            Workload::Eval => (size.unwrap_or(100_000), ops.unwrap_or(500_000)),
+            Workload::Persist => (size.unwrap_or(1 << 20), ops.unwrap_or(3_000_000)),
+            Workload::Serve => (size.unwrap_or(300_000), ops.unwrap_or(1_000_000)),
         };
         ensure!(size > 0, "--size must be at least 1");
         ensure!(
@@ -71,6 +83,9 @@ impl Job {
             Workload::Splay => splay::run(heap, self, seed, meter),
             Workload::Window => window::run(heap, self, seed, meter),
             Workload::Json => json::run(heap, self, meter),
+            Workload::Eval => eval::run(heap, self, seed, meter),
+            Workload::Persist => persist::run(heap, self, seed, meter),
+            Workload::Serve => serve::run(heap, self, seed, meter),
         }
     }
 
@@ -81,7 +96,10 @@ impl Job {
             Workload::Splay => (self.size as u64)
                 .saturating_mul(2)
                 .saturating_add(self.ops as u64),
-            Workload::Window | Workload::Json => self.ops as u64,
+            Workload::Serve => (self.size as u64).saturating_add(self.ops as u64),
+            Workload::Window | Workload::Json | Workload::Eval | Workload::Persist => {
+                self.ops as u64
+            }
         }
     }
 
@@ -96,6 +114,10 @@ impl Job {
             Workload::Splay => each(self.size, splay::PAYLOAD_BYTES),
             Workload::Window => ring(size_of::<usize>(), window::MESSAGE_BYTES),
             Workload::Json => ring(json::VALUE_BYTES, json::document_bytes(&self.tape)),
+            // Places are drawn at random, so over a third of the lists may have been replaced.
+            Workload::Eval => ring(eval::PLACE_BYTES, eval::LIST_BYTES / 2),
+            Workload::Persist => persist::version_bytes(self.size),
+            Workload::Serve => each(self.size, serve::RECORD_BYTES),
         }
     }
 

@@ -69,3 +69,36 @@ fn json_agrees_with_go() {
         235_452,
     );
 }
+
+#[test]
+fn eval_agrees_with_go() {
+    let checksums = [26467072, 52951392, 211632912];
+    agrees_with_go("eval --size 200 --ops 2000", checksums, 265_207);
+}
+
+#[test]
+fn persist_agrees_with_go() {
+    let checksums = [
+        17286106014814476319,
+        13723515383683106598,
+        5891596160136596223,
+    ];
+    agrees_with_go("persist --size 3000 --ops 20000", checksums, 244_363);
+}
+
+#[test]
+fn serve_agrees_with_go() {
+    let checksums = [
+        11107478028385713760,
+        14902571481088069508,
+        5697933884797002164,
+    ];
+    agrees_with_go("serve --size 500 --ops 4000", checksums, 265_112);
+}
+
+#[test]
+fn eval_collects_beneath_its_one_call() {
+    let report = Shell::new().report("eval --size 200 --ops 50000");
+    let [peak, allocated] = ["peak_heap_bytes", "allocated_bytes"].map(|key| report[key].as_u64());
+    assert!(peak.unwrap() < allocated.unwrap() / 4, "{report}");
+}

@@ -6,7 +6,10 @@ use crate::{SAMPLE, Shell};
 fn bad_flags_are_named() {
     let shell = Shell::new();
     shell.refuses("run", &["<WORKLOAD>"]);
-    shell.refuses("run forest", &["forest", "trees, splay, window, json"]);
+    shell.refuses(
+        "run forest",
+        &["forest", "trees, splay, window, json, eval, persist, serve"],
+    );
     shell.refuses("run splay --thread 2", &["--thread", "--threads"]);
     shell.refuses("run splay --threads 0", &["--threads", "1..=4096"]);
     shell.refuses("run splay --size many", &["--size", "many"]);
@@ -34,7 +37,7 @@ fn a_size_that_no_machine_holds_is_refused() {
     let shell = Shell::new();
     shell.refuses("run trees --size 8000", &["--size 8000", "depth"]);
     shell.refuses("run trees --size 40", &["--size 40", "this machine has"]);
-    for workload in ["splay", "window", "json"] {
+    for workload in ["splay", "window", "json", "eval", "persist", "serve"] {
         shell.refuses(
             &format!("run {workload} --size {}", usize::MAX),
             &["this machine has"],

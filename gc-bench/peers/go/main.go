@@ -27,16 +27,19 @@ type job struct {
 }
 
 var workloads = map[string]workload{
-	"trees":  {20, 0, runTrees},
-	"splay":  {8000, 300_000, runSplay},
-	"json":   {16, 400, runJSON},
-	"window": {200_000, 4_000_000, runWindow},
+	"trees":   {20, 0, runTrees},
+	"splay":   {8000, 300_000, runSplay},
+	"json":    {16, 400, runJSON},
+	"window":  {200_000, 4_000_000, runWindow},
+	"eval":    {100_000, 500_000, runEval},
+	"persist": {1 << 20, 3_000_000, runPersist},
+	"serve":   {300_000, 1_000_000, runServe},
 }
 
 func main() {
 	log.SetFlags(0)
 	if len(os.Args) < 2 || workloads[os.Args[1]].run == nil {
-		log.Fatal("usage: yardstick trees|splay|json|window [--size N] [--ops N] [--threads N] [--input FILE]")
+		log.Fatal("usage: yardstick trees|splay|json|window|eval|persist|serve [--size N] [--ops N] [--threads N] [--input FILE]")
 	}
 	name, w := os.Args[1], workloads[os.Args[1]]
 	flags := flag.NewFlagSet(name, flag.ExitOnError)

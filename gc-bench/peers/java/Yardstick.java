@@ -5,7 +5,7 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 
-/** Runs trees, splay or window on a HotSpot collector and prints one JSON line. */
+/** Runs any workload but json on a HotSpot collector and prints one JSON line. The Go files define them. */
 public final class Yardstick {
     record Job(int size, int ops, long seed, Histogram latency) {}
 
@@ -15,7 +15,10 @@ public final class Yardstick {
             case "trees" -> Map.of("--size", 20, "--ops", 0);
             case "splay" -> Map.of("--size", 8000, "--ops", 300_000);
             case "window" -> Map.of("--size", 200_000, "--ops", 4_000_000);
-            default -> throw new IllegalArgumentException("workloads: trees, splay, window");
+            case "eval" -> Map.of("--size", 100_000, "--ops", 500_000);
+            case "persist" -> Map.of("--size", 1 << 20, "--ops", 3_000_000);
+            case "serve" -> Map.of("--size", 300_000, "--ops", 1_000_000);
+            default -> throw new IllegalArgumentException("workloads: trees, splay, window, eval, persist, serve");
         });
         for (int i = 1; i < args.length; i += 2) flags.put(args[i], Integer.parseInt(args[i + 1]));
 
@@ -29,6 +32,9 @@ public final class Yardstick {
             threads[t] = new Thread(() -> sums[t] = switch (name) {
                 case "trees" -> Tree.run(job);
                 case "splay" -> Splay.run(job);
+                case "eval" -> Machine.run(job);
+                case "persist" -> Version.run(job);
+                case "serve" -> Item.run(job);
                 default -> window(job);
             });
             threads[t].start();
@@ -84,14 +90,6 @@ public final class Yardstick {
         static final class Node { long key; Object payload; Node left, right; }
 
         Node root;
-        long state;
-
-        long nextKey() {
-            long z = state += 0x9e3779b97f4a7c15L;
-            z = (z ^ z >>> 30) * 0xbf58476d1ce4e5b9L;
-            z = (z ^ z >>> 27) * 0x94d049bb133111ebL;
-            return z ^ z >>> 31;
-        }
 
         static Object payload(int depth, byte[] text) {
             if (depth == 0) return new Leaf(new long[] {0, 1, 2, 3, 4, 5, 6, 7, 8, 9}, text.clone());
@@ -148,12 +146,12 @@ public final class Yardstick {
 
         static long run(Job job) {
             Splay tree = new Splay();
-            tree.state = job.seed;
+            SplitMix keys = new SplitMix(job.seed);
             long sum = 0;
-            for (int i = 0; i < job.size; i++) tree.insert(tree.nextKey());
+            for (int i = 0; i < job.size; i++) tree.insert(keys.next());
             job.latency.start();
             for (int i = 0; i < job.ops; i++) {
-                tree.insert(tree.nextKey());
+                tree.insert(keys.next());
                 sum = sum * 31 + tree.evict();
                 job.latency.lap();
             }
@@ -164,6 +162,167 @@ public final class Yardstick {
             }
             return sum;
         }
+    }
+
+    record Version(Version left, Version right, long sum) {
+        static Version filled(int depth) {
+            return depth == 0 ? new Version(null, null, 1) : joined(filled(depth - 1), filled(depth - 1));
+        }
+
+        static Version joined(Version left, Version right) { return new Version(left, right, left.sum + right.sum); }
+
+        Version with(long key, long number) {
+            if (left == null) return new Version(null, null, number);
+            return (key & 1) == 0 ? joined(left.with(key >>> 1, number), right) : joined(left, right.with(key >>> 1, number));
+        }
+
+        static long run(Job job) {
+            SplitMix random = new SplitMix(job.seed);
+            Version[] history = new Version[64];
+            Version latest = filled(31 - Integer.numberOfLeadingZeros(job.size));
+            long sum = 0;
+            job.latency.start();
+            for (int op = 0; op < job.ops; op++) {
+                latest = latest.with(random.next() << (op % 10 == 0 ? 0 : 8), op);
+                if (history[op % 64] != null) sum = sum * 31 + history[op % 64].sum;
+                history[op % 64] = latest;
+                job.latency.lap();
+            }
+            return sum;
+        }
+    }
+
+    static final class Item {
+        final long number;
+        final byte[] text;
+        Item next;
+
+        Item(long number) {
+            this.number = number;
+            text = new byte[8 + (int) (number % 32)];
+            text[0] = (byte) number;
+        }
+
+        static Item record(long number) {
+            Item first = new Item(number), last = first;
+            for (int i = 1; i < 4; i++) last = last.next = new Item(number + i);
+            return first;
+        }
+
+        static long run(Job job) {
+            SplitMix random = new SplitMix(job.seed);
+            Item[] table = new Item[job.size];
+            Arrays.setAll(table, Item::record);
+            long sum = 0;
+            job.latency.start();
+            for (int op = 0; op < job.ops; op++) {
+                int page = random.below(job.size);
+                Item reply = new Item(page), last = reply;
+                for (int i = 0; i < 8; i++)
+                    for (Item from = table[(page + i) % job.size]; from != null; from = from.next) last = last.next = new Item(from.number);
+                for (Item at = reply; at != null; at = at.next) sum = sum * 31 + (at.text[0] & 0xff) + at.text.length;
+                if (op % 8 == 0) table[page] = record(op);
+                job.latency.lap();
+            }
+            return sum;
+        }
+    }
+
+    /** A value is a Long, a Pair or a Closure. */
+    record Machine(Object[] table, SplitMix random, Histogram latency) {
+        enum Form { NUMBER, VARIABLE, ASSIGN, ADD, LESS, CHOOSE, LAMBDA, CALL, LET, THEN, WHILE, CONS, HEAD, TAIL, IS_PAIR, EXCHANGE }
+        record Expr(Form form, long n, Expr a, Expr b, Expr c) {}
+        record Pair(Object head, Object tail) {}
+        record Closure(Expr body, Env env) {}
+
+        static final class Env {
+            Object slot;
+            final Env parent;
+
+            Env(Object slot, Env parent) { this.slot = slot; this.parent = parent; }
+
+            Env up(long levels) {
+                Env env = this;
+                for (long i = 0; i < levels; i++) env = env.parent;
+                return env;
+            }
+        }
+
+        long number(Expr x, Env e) { return (Long) eval(x, e); }
+
+        Object eval(Expr x, Env e) {
+            return switch (x.form) {
+                case NUMBER -> x.n;
+                case VARIABLE -> e.up(x.n).slot;
+                case ASSIGN -> { e.up(x.n).slot = eval(x.a, e); yield 0L; }
+                case ADD -> number(x.a, e) + number(x.b, e);
+                case LESS -> Long.compareUnsigned(number(x.a, e), number(x.b, e)) < 0 ? 1L : 0L;
+                case CHOOSE -> eval(number(x.a, e) != 0 ? x.b : x.c, e);
+                case LAMBDA -> new Closure(x.a, e);
+                case CALL -> {
+                    Closure callee = (Closure) eval(x.a, e);
+                    yield eval(callee.body, new Env(eval(x.b, e), callee.env));
+                }
+                case LET -> eval(x.b, new Env(eval(x.a, e), e));
+                case THEN -> { eval(x.a, e); yield eval(x.b, e); }
+                case WHILE -> { while (number(x.a, e) != 0) eval(x.b, e); yield 0L; }
+                case CONS -> new Pair(eval(x.a, e), eval(x.b, e));
+                case HEAD -> ((Pair) eval(x.a, e)).head;
+                case TAIL -> ((Pair) eval(x.a, e)).tail;
+                case IS_PAIR -> eval(x.a, e) instanceof Pair ? 1L : 0L;
+                case EXCHANGE -> {
+                    Object fresh = eval(x.a, e);
+                    int place = random.below(table.length);
+                    Object old = table[place];
+                    table[place] = fresh;
+                    latency.lap();
+                    yield old;
+                }
+            };
+        }
+
+        static Expr n(long n) { return new Expr(Form.NUMBER, n, null, null, null); }
+        static Expr v(long up) { return new Expr(Form.VARIABLE, up, null, null, null); }
+        static Expr set(long up, Expr a) { return new Expr(Form.ASSIGN, up, a, null, null); }
+        static Expr define(Expr body, Expr rest) { return f(Form.LET, n(0), f(Form.THEN, set(0, f(Form.LAMBDA, body)), rest)); }
+
+        static Expr f(Form form, Expr... parts) {
+            parts = Arrays.copyOf(parts, 3);
+            return new Expr(form, 0, parts[0], parts[1], parts[2]);
+        }
+
+        static Expr program(int ops) {
+            Expr build = f(Form.CHOOSE, f(Form.LESS, n(0), v(0)), f(Form.CONS, v(0), f(Form.CALL, v(1), f(Form.ADD, v(0), n(-1)))), n(0));
+            Expr mapped = f(Form.CONS, f(Form.CALL, v(1), f(Form.HEAD, v(0))), f(Form.CALL, f(Form.CALL, v(2), v(1)), f(Form.TAIL, v(0))));
+            Expr map = f(Form.LAMBDA, f(Form.CHOOSE, f(Form.IS_PAIR, v(0)), mapped, n(0)));
+            Expr sum = f(Form.CHOOSE, f(Form.IS_PAIR, v(0)), f(Form.ADD, f(Form.HEAD, v(0)), f(Form.CALL, v(1), f(Form.TAIL, v(0)))), n(0));
+            Expr list = f(Form.CALL, f(Form.CALL, v(3), f(Form.LAMBDA, f(Form.ADD, v(0), v(1)))), f(Form.CALL, v(4), n(16)));
+            Expr step = f(Form.THEN, set(1, f(Form.ADD, v(1), f(Form.CALL, v(2), f(Form.EXCHANGE, list)))), set(0, f(Form.ADD, v(0), n(1))));
+            Expr loop = f(Form.THEN, f(Form.WHILE, f(Form.LESS, v(0), n(ops)), step), v(1));
+            return define(build, define(map, define(sum, f(Form.LET, n(0), f(Form.LET, n(0), loop)))));
+        }
+
+        static long run(Job job) {
+            Machine machine = new Machine(new Object[job.size], new SplitMix(job.seed), job.latency);
+            Arrays.fill(machine.table, 0L);
+            job.latency.start();
+            return machine.number(program(job.ops), null);
+        }
+    }
+
+    static final class SplitMix {
+        long state;
+
+        SplitMix(long seed) { state = seed; }
+
+        long next() {
+            long z = state += 0x9e3779b97f4a7c15L;
+            z = (z ^ z >>> 30) * 0xbf58476d1ce4e5b9L;
+            z = (z ^ z >>> 27) * 0x94d049bb133111ebL;
+            return z ^ z >>> 31;
+        }
+
+        int below(int bound) { return (int) Long.remainderUnsigned(next(), bound); }
     }
 
     /** Nanoseconds in 32 steps per power of two. */

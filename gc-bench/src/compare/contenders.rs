@@ -12,10 +12,13 @@ use crate::child;
 use crate::workloads::Workload;
 
 /// Embedded, so that an installed binary needs no checkout.
-const GO_SOURCES: [(&str, &str); 6] = [
+const GO_SOURCES: [(&str, &str); 9] = [
+    ("eval.go", include_str!("../../peers/go/eval.go")),
     ("histogram.go", include_str!("../../peers/go/histogram.go")),
     ("json.go", include_str!("../../peers/go/json.go")),
     ("main.go", include_str!("../../peers/go/main.go")),
+    ("persist.go", include_str!("../../peers/go/persist.go")),
+    ("serve.go", include_str!("../../peers/go/serve.go")),
     ("splay.go", include_str!("../../peers/go/splay.go")),
     ("trees.go", include_str!("../../peers/go/trees.go")),
     ("window.go", include_str!("../../peers/go/window.go")),

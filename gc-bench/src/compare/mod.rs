@@ -25,7 +25,7 @@ use crate::workloads::{Job, Tape, Workload};
     after_help = "GOGC and GOMEMLIMIT in the environment reach gc-core and Go. Java's heap is set to Go's peak memory, or without Go to gc-core's."
 )]
 pub struct CompareArgs {
-    /// [default: all four]
+    /// [default: all seven]
     #[arg(value_name = "WORKLOAD")]
     workloads: Vec<Workload>,
     #[command(flatten)]

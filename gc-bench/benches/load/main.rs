@@ -7,11 +7,13 @@
 mod goal;
 mod latency;
 mod memory;
+mod safepoints;
+mod search;
 mod starvation;
 mod window;
 
 /// `spike` reads the whole process's memory, so it comes first.
-const SCENARIOS: [(&str, fn()); 11] = [
+const SCENARIOS: [(&str, fn()); 13] = [
     ("spike", memory::spike),
     ("min-heap", memory::min_heap),
     ("limit", memory::limit),
@@ -20,6 +22,8 @@ const SCENARIOS: [(&str, fn()); 11] = [
     ("roots", latency::roots),
     ("full-spans", latency::full_spans),
     ("frames", latency::frames),
+    ("handles", safepoints::handles),
+    ("search", search::search),
     ("weak-cache", starvation::weak_cache),
     ("hot-mutex", starvation::hot_mutex),
     ("goal", goal::goal),

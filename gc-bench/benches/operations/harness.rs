@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, SamplingMode};
-use gc_core::{Gc, GcCell, Gogc, Heap, Mutator, Phase, Trace};
+use gc_core::{Gc, GcCell, Gogc, Heap, Mutator, Phase, Thread, Trace};
 
 /// What one batch may allocate. It is a default heap's least goal, so the caches are as warm.
 const BATCH_BYTES: usize = 4 << 20;
@@ -127,6 +127,23 @@ impl<'c> Group<'c> {
         run: impl for<'gc> Fn(&Mutator<'gc>, &Batch) -> Duration,
     ) -> &mut Self {
         self.batched(name, &|batch| batch.enter(|cx| run(cx, batch)))
+    }
+
+    /// Times an operation on an attached thread, in each condition.
+    pub fn attached(
+        &mut self,
+        name: &str,
+        run: impl Fn(&mut Thread<'_>, &Batch) -> Duration,
+    ) -> &mut Self {
+        self.batched(name, &|batch| {
+            batch.begin();
+            batch.heap.attach(|thread| {
+                // As in `Batch::enter`.
+                let cx = thread.safepoint();
+                cx.root(cx.alloc(()));
+                run(thread, batch)
+            })
+        })
     }
 
     /// Times batches in each condition.

@@ -7,6 +7,7 @@ mod cells;
 mod fast_paths;
 mod handles;
 mod harness;
+mod kept;
 mod marking;
 mod pointers;
 mod search;
@@ -25,6 +26,7 @@ fn main() {
         .configure_from_args();
     for bench in [
         handles::bench,
+        kept::bench,
         allocation::bench,
         cells::bench,
         pointers::bench,

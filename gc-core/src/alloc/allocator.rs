@@ -60,11 +60,17 @@ impl Allocator {
     /// Bytes taken since the heap was last billed.
     #[inline]
     pub fn unbilled(&self) -> u64 {
-        (self.bill.bytes.max(0).cast_unsigned()).saturating_add(self.bill.external)
+        ((self.bill.bytes + self.bill.owned).max(0).cast_unsigned())
+            .saturating_add(self.bill.external)
     }
 
     pub fn charge_external(&mut self, bytes: u64) {
         self.bill.external = self.bill.external.saturating_add(bytes);
+    }
+
+    #[inline]
+    pub fn add_owned(&mut self, bytes: i64) {
+        self.bill.owned += bytes;
     }
 
     /// Returns what was unbilled.

@@ -5,33 +5,64 @@ use crate::process::contain_panic;
 
 /// A span whose dead objects still need dropping. It is in no list, so their slots are not reused.
 pub(crate) struct Condemned {
-    pub(super) span: SpanRef,
-    /// Groups of slots: the first index, and a bit mask from it.
-    pub(super) dead: Vec<(usize, u64)>,
+    span: SpanRef,
+    /// Groups of slots, last first: the first index, and a bit mask from it.
+    dead: Vec<(usize, u64)>,
+    /// What they took as the span was condemned: their slots, and what they own.
+    slot_bytes: u64,
+    owned_bytes: u64,
 }
 
 impl Condemned {
-    pub fn bytes(&self) -> u64 {
-        self.dead
-            .iter()
-            .map(|(_, mask)| u64::from(mask.count_ones()))
-            .sum::<u64>()
-            * self.span.slot_size as u64
-    }
-
-    /// Drops each dead object once, calling `progressed` after each.
-    pub fn run(&mut self, mut progressed: impl FnMut()) {
-        let Some(destroy) = self.span.info.drop else {
-            return;
-        };
-        for (first, mut mask) in self.dead.drain(..) {
-            while mask != 0 {
-                let object = self.span.object(first + mask.trailing_zeros() as usize);
-                mask &= mask - 1;
-                // SAFETY: the object is dead and intact, and has just left the list.
-                contain_panic(|| unsafe { destroy(object) });
-                progressed();
+    pub(super) fn new(span: SpanRef, mut dead: Vec<(usize, u64)>) -> Self {
+        let (mut slot_bytes, mut owned_bytes) = (0, 0);
+        for mut group in dead.iter().copied() {
+            while let Some(index) = take_first(&mut group) {
+                slot_bytes += span.slot_size as u64;
+                owned_bytes += span.set_owned(index, 0).unsigned_abs();
             }
         }
+        dead.reverse();
+        Self {
+            span,
+            dead,
+            slot_bytes,
+            owned_bytes,
+        }
     }
+
+    pub fn bytes(&self) -> u64 {
+        self.slot_bytes + self.owned_bytes
+    }
+
+    /// Drops each dead object once, asking after each whether to `go_on`. Says whether all are gone.
+    pub fn run(&mut self, mut go_on: impl FnMut() -> bool) -> bool {
+        while let (Some(destroy), Some(group)) = (self.span.info.drop, self.dead.last_mut()) {
+            let Some(index) = take_first(group) else {
+                self.dead.pop();
+                continue;
+            };
+            // SAFETY: the object is dead and intact, and has just left the list.
+            contain_panic(|| unsafe { destroy(self.span.object(index)) });
+            if !go_on() {
+                break;
+            }
+        }
+        self.dead.iter().all(|&(_, mask)| mask == 0)
+    }
+
+    /// The span, and the bytes that its destructors have freed outside the heap.
+    pub(super) fn into_span(self) -> (SpanRef, u64) {
+        assert!(
+            self.dead.iter().all(|&(_, mask)| mask == 0),
+            "the destructors have run"
+        );
+        (self.span, self.owned_bytes)
+    }
+}
+
+fn take_first((first, mask): &mut (usize, u64)) -> Option<usize> {
+    let index = (*mask != 0).then(|| *first + mask.trailing_zeros() as usize)?;
+    *mask &= *mask - 1;
+    Some(index)
 }

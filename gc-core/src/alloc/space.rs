@@ -4,7 +4,7 @@
 //! knowing of the end, so it is no part of the pause. Only swept spans are allocated from.
 
 use std::any::TypeId;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ptr::NonNull;
 
 use super::{Condemned, Request, Usage};
@@ -36,6 +36,8 @@ struct Lists {
     classes: HashMap<(TypeId, usize), u32>,
     /// By class: swept spans with a free slot.
     partial: Vec<Vec<SpanRef>>,
+    /// By class: those among them with empty pages, which any class may claim. None is empty.
+    sparse: BTreeMap<usize, Vec<SpanRef>>,
     full: Vec<SpanRef>,
     unswept: Vec<SpanRef>,
     being_swept: usize,
@@ -56,20 +58,45 @@ impl Lists {
             self.partial
                 .iter_mut()
                 .for_each(|spans| self.unswept.append(spans));
+            (self.unswept).extend(std::mem::take(&mut self.sparse).into_values().flatten());
         }
     }
 
     fn file(&mut self, mut span: SpanRef) {
         if span.used() == 0 {
             // SAFETY: it holds no object.
-            self.pages.free(unsafe { span.into_pages() });
+            unsafe { span.into_pages(|run| self.pages.free(run)) };
         } else if *span.swept() != self.sweeps {
             self.unswept.push(span);
-        } else if span.used() == span.slots {
+        } else if span.is_sparse() {
+            self.sparse.entry(span.class).or_default().push(span);
+        } else if span.is_full() {
             self.full.push(span);
         } else {
             self.partial[span.class].push(span);
         }
+    }
+
+    fn take_sparse(&mut self, class: usize) -> Option<SpanRef> {
+        let spans = self.sparse.get_mut(&class)?;
+        let span = spans.pop();
+        if spans.is_empty() {
+            self.sparse.remove(&class);
+        }
+        span
+    }
+
+    /// Frees the empty pages of a few sparse spans, and says whether there were any.
+    fn trim_some(&mut self) -> bool {
+        let any = !self.sparse.is_empty();
+        for _ in 0..SWEEP_SPANS {
+            let class = self.sparse.keys().next().copied();
+            if let Some(mut span) = class.and_then(|class| self.take_sparse(class)) {
+                span.trim(|run| self.pages.free(run));
+                self.file(span);
+            }
+        }
+        any
     }
 
     fn class_of(&mut self, request: &Request) -> u32 {
@@ -92,6 +119,7 @@ impl Space {
             sweeps: 0,
             classes: HashMap::new(),
             partial: Vec::new(),
+            sparse: BTreeMap::new(),
             full: Vec::new(),
             unswept: Vec::new(),
             being_swept: 0,
@@ -122,11 +150,15 @@ impl Space {
         let kind = request.kind;
         let class = *class.get_or_insert_with(|| lists.class_of(request)) as usize;
         if !kind.is_large()
-            && let Some(span) = lists.partial[class].pop()
+            && let Some(span) = (lists.partial[class].pop()).or_else(|| lists.take_sparse(class))
         {
             return Ok(span);
         }
         let least = kind.least_span();
+        if !lists.pages.has_resident(least) {
+            lists.trim_some();
+        }
+        lists.pages.set_outside(self.usage.owned());
         let pages = lists.pages.allocate(PageRequest {
             least,
             wanted: wanted.max(least),
@@ -136,6 +168,23 @@ impl Space {
         drop(lists);
         // SAFETY: the pages were just allocated for this kind.
         Ok(unsafe { SpanRef::new(pages, kind, class, sweeps) })
+    }
+
+    /// Frees the empty pages of a few sparse spans, and says whether there were any.
+    pub fn trim_some(&self) -> bool {
+        self.lists.lock().trim_some()
+    }
+
+    /// As `trim_some`, if even the swept heap holds more than it will need at its goal.
+    pub fn trim_surplus(&self, expected: usize) -> bool {
+        let mut lists = self.lists.lock();
+        lists.pages.set_outside(self.usage.owned());
+        lists.unswept.is_empty() && lists.pages.is_bloated(expected) && lists.trim_some()
+    }
+
+    /// What a hard limit counts.
+    pub fn in_use(&self) -> u64 {
+        self.with_pages(|pages| pages.used()) as u64 + self.usage.owned()
     }
 
     pub(super) fn release(&self, spans: impl IntoIterator<Item = SpanRef>) {
@@ -148,8 +197,7 @@ impl Space {
     /// Nothing can reach any object in the span, and none needs dropping.
     pub(super) unsafe fn free(&self, span: SpanRef) {
         // SAFETY: the caller's promise.
-        let pages = unsafe { span.into_pages() };
-        self.lists.lock().pages.free(pages);
+        unsafe { span.into_pages(|run| self.lists.lock().pages.free(run)) };
     }
 
     /// Sweeps a few spans, and says whether there were any. Those whose dead objects have
@@ -202,7 +250,7 @@ impl Space {
                 swept.push(span);
             } else {
                 self.lists.lock().condemned.insert(span.as_ptr());
-                condemn(Condemned { span, dead });
+                condemn(Condemned::new(span, dead));
             }
         }
         self.usage.free(objects as u64, bytes as u64);
@@ -231,8 +279,9 @@ impl Space {
 
     /// Takes back a span whose destructors have run. If it has missed a sweep, what died in it
     /// meanwhile waits for the next.
-    pub fn acquit(&self, Condemned { mut span, dead }: Condemned) {
-        assert!(dead.is_empty(), "the destructors have run");
+    pub fn acquit(&self, condemned: Condemned) {
+        let (mut span, owned) = condemned.into_span();
+        self.usage.disown(owned);
         span.poison_swept(&self.suspects);
         let mut lists = self.lists.lock();
         lists.condemned.remove(&span.as_ptr());
@@ -252,12 +301,14 @@ impl Space {
         let mut lists = self.lists.lock();
         let Lists {
             partial,
+            sparse,
             full,
             unswept,
             ..
         } = &mut *lists;
         let spans: Vec<_> = partial
             .drain(..)
+            .chain(std::mem::take(sparse).into_values())
             .flatten()
             .chain(full.drain(..))
             .chain(unswept.drain(..))
@@ -270,10 +321,10 @@ impl Space {
             } else {
                 Vec::new()
             };
-            let mut condemned = Condemned { span, dead };
-            condemned.run(|| ());
+            let mut condemned = Condemned::new(span, dead);
+            condemned.run(|| true);
             // SAFETY: the caller's promise. The pages go with their regions.
-            unsafe { condemned.span.into_pages() };
+            unsafe { condemned.into_span().0.into_pages(drop) };
         }
     }
 }

@@ -11,6 +11,8 @@ pub(crate) struct Usage {
     set_aside: Gauge,
     /// Allocated black in this cycle. A balance.
     black: Gauge,
+    /// What objects own outside the heap, until their destructors have run. A balance.
+    owned: Gauge,
     allocated_bytes: Gauge,
     allocated_objects: Gauge,
     freed_bytes: Gauge,
@@ -22,11 +24,12 @@ pub(crate) struct Usage {
 pub(crate) struct Reading(u64);
 
 /// A thread's allocation since it last billed. Slots count when a cursor takes them, and are
-/// refunded if it gives them back, so the first two fields can be negative.
+/// refunded if it gives them back, and a mutex can shrink, so the first three can be negative.
 #[derive(Default)]
 pub(super) struct Bill {
     pub bytes: i64,
     pub objects: i64,
+    pub owned: i64,
     pub external: u64,
     pub rewound_bytes: u64,
     pub rewound_objects: u64,
@@ -49,6 +52,14 @@ impl Usage {
     #[inline]
     pub fn set_aside(&self) -> u64 {
         self.set_aside.get()
+    }
+
+    pub fn owned(&self) -> u64 {
+        self.owned.balance()
+    }
+
+    pub(super) fn disown(&self, bytes: u64) {
+        self.owned.sub(bytes);
     }
 
     /// Replaces one scope's share of `set_aside`.
@@ -84,6 +95,7 @@ impl Usage {
 
     pub fn fill_in(&self, stats: &mut Stats) {
         stats.heap_bytes = self.heap();
+        stats.owned_bytes = self.owned();
         stats.allocated_bytes = self.allocated_bytes.balance();
         stats.allocated_objects = self.allocated_objects.balance();
         stats.freed_bytes = self.freed_bytes.get();
@@ -105,7 +117,11 @@ impl Usage {
             self.rewound_bytes.add(bill.rewound_bytes);
             self.free(bill.rewound_objects, bill.rewound_bytes);
         }
+        if bill.owned != 0 {
+            self.owned.add(bill.owned.cast_unsigned());
+        }
         let growth = bytes
+            .wrapping_add_signed(bill.owned)
             .wrapping_add(bill.external)
             .wrapping_sub(bill.rewound_bytes);
         // A balance that wrapped would read as nothing.

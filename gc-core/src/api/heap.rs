@@ -120,7 +120,7 @@ impl Heap {
     /// Inside a scope of this heap.
     #[track_caller]
     pub fn step_once(&self, pointers: usize) -> bool {
-        runtime::step(self.outside_scope("step_once"), pointers)
+        runtime::step(self.outside_scope("step_once"), pointers, || true)
     }
 
     #[track_caller]

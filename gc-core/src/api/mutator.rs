@@ -9,7 +9,7 @@ use super::{AllocError, Brand, Gc, Heap, or_raise};
 use crate::Trace;
 use crate::alloc::Request;
 use crate::mutator::{Local, add_cleanup};
-use crate::trace::{Address, TypeInfo};
+use crate::trace::{Address, TypeInfo, Walk};
 
 /// One thread's access to the heap within a scope. It allocates, and carries the write barrier.
 #[repr(transparent)]
@@ -37,9 +37,10 @@ impl<'gc> Mutator<'gc> {
     /// Past the hard limit, or if the system refuses the memory. So does every `alloc_` method.
     #[inline(always)]
     pub fn alloc<T: Trace<'gc>>(&self, value: T) -> Gc<'gc, T> {
+        let owned = or_raise(self.admit(Walk::measure(&value).bytes));
         let slot = self.reserve::<T>();
         // SAFETY: the slot was just reserved for a `T`.
-        unsafe { self.fill(slot, value) }
+        unsafe { self.fill(slot, value, owned) }
     }
 
     /// As [`alloc`](Self::alloc), but makes the value after its slot, so that the compiler can build
@@ -52,7 +53,7 @@ impl<'gc> Mutator<'gc> {
         }
         let slot = self.reserve::<T>();
         // SAFETY: the slot is ours until the scope ends. Left empty, it is garbage that no one reads.
-        unsafe { self.fill(slot, make()) }
+        unsafe { self.fill(slot, make(), 0) }
     }
 
     /// As [`alloc_with`](Self::alloc_with), but does not panic when memory runs out.
@@ -71,7 +72,7 @@ impl<'gc> Mutator<'gc> {
         }
         let slot = self.try_reserve(Request::sized::<T>(TypeInfo::of::<T>()))?;
         // SAFETY: the slot is ours until the scope ends. Left empty, it is garbage that no one reads.
-        Ok(unsafe { self.fill(slot, make()) })
+        Ok(unsafe { self.fill(slot, make(), 0) })
     }
 
     /// As [`alloc`](Self::alloc), but does not panic when memory runs out.
@@ -82,9 +83,20 @@ impl<'gc> Mutator<'gc> {
     /// thread's next scope then starts with a whole collection: see [`Heap::try_enter`].
     #[inline]
     pub fn try_alloc<T: Trace<'gc>>(&self, value: T) -> Result<Gc<'gc, T>, AllocError> {
+        let owned = self.admit(Walk::measure(&value).bytes)?;
         let slot = self.try_reserve(Request::sized::<T>(TypeInfo::of::<T>()))?;
         // SAFETY: the slot was just reserved for a `T`.
-        Ok(unsafe { self.fill(slot, value) })
+        Ok(unsafe { self.fill(slot, value, owned) })
+    }
+
+    /// Makes room for what a new object owns, and returns that.
+    #[inline(always)]
+    pub(super) fn admit(&self, owned: u64) -> Result<u64, AllocError> {
+        let refused = |refusal| self.refused(owned as usize, refusal);
+        self.local
+            .admit_owned(owned)
+            .map(|()| owned)
+            .map_err(refused)
     }
 
     #[inline(always)]
@@ -151,7 +163,7 @@ impl<'gc> Mutator<'gc> {
     pub(crate) fn refused(&self, requested: usize, refusal: crate::memory::Refusal) -> AllocError {
         AllocError {
             requested,
-            in_use: self.local.heap().space.with_pages(|pages| pages.used()),
+            in_use: self.local.heap().space.in_use() as usize,
             refusal,
         }
     }
@@ -160,14 +172,21 @@ impl<'gc> Mutator<'gc> {
     ///
     /// This scope reserved `slot` for a `T`.
     #[inline(always)]
-    unsafe fn fill<T: Trace<'gc>>(&self, slot: Address, value: T) -> Gc<'gc, T> {
+    unsafe fn fill<T: Trace<'gc>>(&self, slot: Address, value: T, owned: u64) -> Gc<'gc, T> {
         let object = slot.pointer::<T>();
         // SAFETY: the caller's promise.
         unsafe {
             object.write(value);
+            if owned > 0 {
+                self.local.set_owned(slot, owned);
+            }
             if T::has_pointers() && self.local.is_black() {
                 std::hint::cold_path();
-                self.born_black(&*object);
+                if needs_drop::<T>() {
+                    self.local.defer_in_pieces(slot, TypeInfo::of::<T>());
+                } else {
+                    self.born_black(&*object);
+                }
             }
             Gc::from_raw(object)
         }

@@ -1,23 +1,26 @@
 //! A lock around any traced value (rule 9).
 
-use std::cell::UnsafeCell;
+use std::cell::{Cell, UnsafeCell};
 use std::fmt::Debug;
 use std::marker::PhantomData;
+use std::mem::needs_drop;
 use std::ops::{Deref, DerefMut};
 
 use super::{AllocError, Gc, Mutator, allocating, debug_as, pointer_wrapper};
 use crate::marking::MutexHead;
-use crate::trace::{Address, forward};
+use crate::trace::{Address, Walk, forward};
 use crate::{Trace, Tracer};
 
 /// The heap object behind a [`GcMutex`].
 #[repr(C)]
 struct Locked<T> {
     head: MutexHead,
+    /// Writes until the contents are measured again. The longer that takes, the less often it is done.
+    unmeasured: Cell<usize>,
     contents: UnsafeCell<T>,
 }
 
-// SAFETY: the contents are reached only under the lock.
+// SAFETY: all but the head is reached only under the lock.
 unsafe impl<T: Send> Sync for Locked<T> {}
 
 // SAFETY: rule 9 covers writes to the contents, and a mutex that is found locked is reported.
@@ -29,6 +32,16 @@ unsafe impl<'gc, T: Trace<'gc>> Trace<'gc> for Locked<T> {
     fn trace(&self, tracer: &mut Tracer) {
         // SAFETY: it starts with its head, which was given the scan that suits it.
         unsafe { MutexHead::trace(Address::of(self), tracer) }
+    }
+
+    #[inline]
+    fn __walk<'a>(&'a self, tracer: &mut Tracer, walk: Walk<'a, 'gc>) {
+        if walk.measures() {
+            // SAFETY: it is measured whole only on its way into the heap.
+            unsafe { &*self.contents.get() }.__walk(tracer, walk);
+        } else {
+            self.trace(tracer);
+        }
     }
 }
 
@@ -78,6 +91,7 @@ impl<'gc, T: Trace<'gc>> GcMutex<'gc, T> {
         pub fn try_new(cx: &Mutator<'gc>, value: T) -> Result<Self, AllocError> {
             cx.try_alloc(Locked {
                 head: MutexHead::new(scan_contents::<T>),
+                unmeasured: Cell::new(0),
                 contents: UnsafeCell::new(value),
             })
             .map(Self)
@@ -148,12 +162,33 @@ impl<'gc, T: Trace<'gc>> Drop for GcMutexGuard<'_, 'gc, T> {
     #[inline]
     fn drop(&mut self) {
         let (local, was_written) = (&self.cx.local, self.written && T::has_pointers());
+        let has_grown = needs_drop::<T>() && self.written && self.measure();
         // SAFETY: this scope took the lock, and the guard's borrows have ended.
         unsafe {
             local
                 .locks
                 .unlock(local, Gc::address(self.mutex.0), was_written)
         }
+        if has_grown {
+            local.note_growth();
+        }
+    }
+}
+
+impl<'gc, T: Trace<'gc>> GcMutexGuard<'_, 'gc, T> {
+    /// Notes what the contents own, if it is time to. Says whether that has grown.
+    #[inline]
+    fn measure(&self) -> bool {
+        let unmeasured = &self.mutex.0.unmeasured;
+        if let Some(left) = unmeasured.get().checked_sub(1) {
+            unmeasured.set(left);
+            return false;
+        }
+        let owned = Walk::measure::<T>(self);
+        // So each write pays for a look at two elements.
+        unmeasured.set(owned.parts / 2);
+        // SAFETY: it is live, and we hold its lock.
+        unsafe { (self.cx.local).set_owned(Gc::address(self.mutex.0), owned.bytes) }
     }
 }
 

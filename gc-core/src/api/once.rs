@@ -49,6 +49,17 @@ impl<T> GcOnce<T> {
     where
         T: Trace<'gc>,
     {
+        // The cell does not know its object, so this only brings the next cycle forward.
+        if let owned @ 1.. = Walk::measure(&value).bytes {
+            cx.local.charge(owned);
+        }
+        self.fill(cx, value)
+    }
+
+    fn fill<'gc>(&self, cx: &Mutator<'gc>, value: T) -> Result<(), T>
+    where
+        T: Trace<'gc>,
+    {
         cx.barrier_in_place(&value);
         // This only picks the writer. The store below publishes the value.
         if self
@@ -197,8 +208,12 @@ impl<'gc> Mutator<'gc> {
         T: Trace<'gc> + 'gc,
     {
         let late = Late(self.try_alloc(GcOnce::new())?);
+        let value = build(late)?;
+        let owned = self.admit(Walk::measure(&value).bytes)?;
         // Only this call can fill the cell.
-        let _ = late.0.set(self, build(late)?);
+        let _ = late.0.fill(self, value);
+        // SAFETY: the cell is a live object, and no mutex.
+        unsafe { self.local.set_owned(Gc::address(late.0), owned) };
         Ok(Late::gc(late))
     }
 }

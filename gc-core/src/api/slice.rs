@@ -11,7 +11,7 @@ use super::{AllocError, Gc, Mutator, allocating};
 use crate::Trace;
 use crate::alloc::Request;
 use crate::memory::Refusal;
-use crate::trace::{Address, SliceHead, TypeInfo};
+use crate::trace::{Address, SliceHead, TypeInfo, Walk};
 
 /// Far past any address space, and low enough that rounding a size up cannot overflow.
 const LARGEST: usize = 1 << 60;
@@ -194,10 +194,25 @@ impl<'gc> Mutator<'gc> {
                 built.count += 1;
             }
             drop(built);
+            let (header, items) = SliceHead::parts(head);
+            let owned = Walk::measure(header).bytes + Walk::measure(items).bytes;
+            if let Err(error) = self.admit(owned) {
+                let items = SliceHead::items(head);
+                (*head).len = 0;
+                items.drop_in_place();
+                return Err(error);
+            }
+            if owned > 0 {
+                self.local.set_owned(slot, owned);
+            }
             if (H::has_pointers() || T::has_pointers()) && self.local.is_black() {
                 // Rule 3.
-                self.local
-                    .defer_newborn(|deferred| (info.scan)(slot, deferred));
+                if info.drop.is_some() {
+                    self.local.defer_in_pieces(slot, info);
+                } else {
+                    self.local
+                        .defer_newborn(|deferred| (info.scan)(slot, deferred));
+                }
             }
         }
         Ok(head)

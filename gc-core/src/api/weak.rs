@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use super::{AllocError, Gc, Mutator, Stash, allocating, debug_as, pointer_wrapper};
 use crate::mutator::{add_watch, revive};
 use crate::roots::{RawPointer, Watch, WeakBox};
-use crate::trace::{Address, leaf};
+use crate::trace::{Address, Walk, leaf};
+use crate::walk::nearby_bytes;
 use crate::{Rebrand, Trace, Tracer, project};
 
 /// The heap object behind an [`Ephemeron`].
@@ -111,7 +112,7 @@ impl<'gc, K: ?Sized, V: ?Sized> Ephemeron<'gc, K, V> {
                 value: RawPointer::new(value.pointer),
                 value_address: Gc::address(value),
             };
-            let pair = cx.watched(key, make)?;
+            let pair = cx.watched(key, 0, make)?;
             // SAFETY: a `Gc` of this brand is live. A black box is never scanned, so this is rule 3.
             unsafe { cx.local.publish(Gc::address(value)) };
             Ok(Self(pair, PhantomData))
@@ -175,9 +176,30 @@ impl<'gc> Mutator<'gc> {
             &self,
             target: Gc<'gc, T>,
         ) -> Result<Weak<'gc, T>, AllocError> {
-            Ok(Weak(self.watched(target, |watch| watch)?, PhantomData))
+            self.downgrade_beside(target, 0)
         }
     );
+
+    /// A weak pointer that will be stored beside a key, which is of no use once the target has died.
+    pub(crate) fn downgrade_beside<T: ?Sized>(
+        &self,
+        target: Gc<'gc, T>,
+        key_bytes: u64,
+    ) -> Result<Weak<'gc, T>, AllocError> {
+        Ok(Weak(
+            self.watched(target, key_bytes, |watch| watch)?,
+            PhantomData,
+        ))
+    }
+
+    /// About what a key keeps alive.
+    #[inline]
+    pub(crate) fn weigh<K: Trace<'gc>>(&self, key: &K) -> u64 {
+        // SAFETY: pointers of this brand are live.
+        let reach = |tracer: &mut Tracer| unsafe { nearby_bytes(key, tracer) };
+        let reached = K::has_pointers().then(|| self.local.with_scratch(reach));
+        size_of::<K>() as u64 + Walk::measure(key).bytes + reached.unwrap_or(0)
+    }
 
     allocating!(
         /// Makes a weak pointer that outlives this scope.
@@ -195,6 +217,7 @@ impl<'gc> Mutator<'gc> {
     fn watched<T: ?Sized, B: Trace<'gc>>(
         &self,
         target: Gc<'gc, T>,
+        key_bytes: u64,
         make: impl FnOnce(WeakBox) -> B,
     ) -> Result<Gc<'gc, B>, AllocError> {
         // The slot comes first, since reserving it may take up a new round.
@@ -207,7 +230,7 @@ impl<'gc> Mutator<'gc> {
             })
         })?;
         // SAFETY: both kinds of box start with their watch.
-        unsafe { add_watch(&self.local, Gc::address(object)) };
+        unsafe { add_watch(&self.local, Gc::address(object), key_bytes) };
         Ok(object)
     }
 }

@@ -1,6 +1,7 @@
 //! Settings, and how the environment spells them.
 
 mod bytes;
+mod container;
 mod error;
 mod gogc;
 mod settings;

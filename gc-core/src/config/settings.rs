@@ -4,6 +4,7 @@ use std::env;
 use std::ffi::OsString;
 use std::time::Duration;
 
+use super::container::container_limit;
 use super::{ConfigError, Gogc, parse_bytes};
 
 /// When marking happens.
@@ -25,6 +26,8 @@ pub(crate) struct Settings {
     pub(crate) memory_limit: Option<u64>,
     /// The limit past which allocation fails.
     pub(crate) hard_limit: Option<u64>,
+    /// The limit of the control group, which stands in for a soft one.
+    pub(crate) container: Option<u64>,
     /// The least goal at `GOGC=100`. It scales with `GOGC`, as in Go.
     pub(crate) min_heap: u64,
     pub(crate) collector: Collector,
@@ -48,6 +51,7 @@ impl Default for Settings {
             gogc: Gogc::default(),
             memory_limit: None,
             hard_limit: None,
+            container: container_limit(),
             min_heap: 4 << 20,
             collector: Collector::default(),
             workers: None,
@@ -82,6 +86,7 @@ impl Settings {
         }
         if let Some(text) = read("GOMEMLIMIT") {
             self.memory_limit = parse_bytes(&text)?;
+            self.container = self.container.filter(|_| self.memory_limit.is_some());
         }
         if let Some(text) = read("GODEBUG") {
             self.gctrace = parse_gctrace(&text)?.unwrap_or(self.gctrace);

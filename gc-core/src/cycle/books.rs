@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::Core;
 use crate::alloc::Reading;
 use crate::pacing::Outcome;
+use crate::pacing::constants::MOST_IN_SPANS;
 use crate::protocol::State;
 use crate::stats::{CycleRecord, Pause};
 use crate::sync::MOST_BYTES;
@@ -69,6 +70,7 @@ impl Books {
             .ledger
             .close(&mut record, phases, heap.threads.busy(now, false));
         let scopes = heap.threads.take_habits(record.cores);
+        let in_use = in_spans as u64 + heap.space.usage.owned();
         let outcome = Outcome {
             live,
             black,
@@ -85,7 +87,8 @@ impl Books {
             growth_closing: size.saturating_sub(size_at_close),
             growth_total: heap.targets.growth(size),
             load,
-            footprint: (in_spans as f64 / size.max(1) as f64).clamp(1.0, 2.0),
+            footprint: (in_use as f64 / size.max(1) as f64).clamp(1.0, 2.0),
+            in_spans: (in_spans as f64 / size.max(1) as f64).min(MOST_IN_SPANS),
         };
         heap.targets.note_end(live + black);
         heap.tune(|pacer| pacer.learn(outcome));

@@ -43,6 +43,11 @@ impl Closing {
         next
     }
 
+    /// As [`Ephemerons::forget_some`].
+    pub fn forget_some(&mut self, most: usize) -> bool {
+        self.ephemerons.forget_some(most)
+    }
+
     fn weak_patience(&self) -> u32 {
         WEAK_PATIENCE << self.doublings
     }

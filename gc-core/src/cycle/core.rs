@@ -137,9 +137,9 @@ impl Core {
     }
 
     /// Runs a job, and says whether there was one. The thread has no scope open (rule 12).
-    pub fn run_job(&self) -> bool {
+    pub fn run_job(&self, go_on: impl FnMut() -> bool) -> bool {
         self.follow_fork();
-        (self.jobs).run_next(&self.space, |record| {
+        (self.jobs).run_next(&self.space, go_on, |record| {
             self.reports.deliver(record, || self.stats())
         })
     }
@@ -211,7 +211,7 @@ impl Drop for Core {
     fn drop(&mut self) {
         // SAFETY: a scope borrows a handle, and none is left.
         unsafe { self.threads.clear(&self.space) };
-        while self.run_job() {}
+        while self.run_job(|| true) {}
         self.export_kept();
         let cleanups = self.weaks.take_cleanups();
         // SAFETY: as above. The cursors and the jobs have given back their spans.

@@ -125,7 +125,7 @@ impl Driver {
 
     /// Rules 2 and 8. A chunk made after this count holds only roots that the barrier saw.
     fn begin_marking(&mut self, heap: &Core) -> bool {
-        heap.grey.add_roots(heap.roots.chunk_count());
+        heap.grey.add_roots(heap.roots.begin_cycle());
         self.books.note_marking(heap);
         self.advance(heap, Phase::Mark, Stage::Mark);
         heap.workers.wake();
@@ -238,6 +238,17 @@ impl Driver {
         }
         if !heap.space.is_swept(sweep) {
             return false;
+        }
+        let root_bytes = heap.roots.bytes();
+        if self.closing.forget_some(DRIVER_WORK)
+            || heap.grey.forget_some(DRIVER_WORK)
+            // SAFETY: no marker is left, and an inspection would hold the driver's lock.
+            || unsafe { heap.roots.trim_some() }
+        {
+            if heap.roots.bytes() < root_bytes {
+                heap.tune(|pacer| pacer.set_roots(heap.roots.bytes()));
+            }
+            return true;
         }
         self.stage = Stage::Idle;
         heap.cycle.end_sweep();

@@ -27,7 +27,7 @@ pub struct TypeCount {
     pub objects: u64,
     /// The size of their slots.
     pub bytes: u64,
-    /// What their [`Charge`](crate::Charge)s stand for, outside the heap.
+    /// What they own outside the heap: in std's types, and by their [`Charge`](crate::Charge)s.
     pub charged_bytes: u64,
     /// The address of the first that was met, for [`Heap::why_alive`].
     pub example: usize,

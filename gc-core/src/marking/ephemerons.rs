@@ -3,7 +3,7 @@
 //! A pass looks at each unresolved pair once, and then follows the values whose keys are marked.
 //! While it does, marking a key releases its values at once, so a chain in any order takes one pass.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 
 use super::{Marker, Marking};
 use crate::memory::Span;
@@ -16,12 +16,22 @@ pub(crate) struct Ephemerons {
     examined: usize,
     /// Pairs that markers found, which no pass has seen yet.
     arrivals: Vec<(Address, Address)>,
-    values_by_key: HashMap<Address, Vec<Address>>,
+    /// By the start of their keys. A hash table would stall the driver each time that it grew.
+    waiting: BTreeSet<(Address, Address)>,
 }
 
 impl Ephemerons {
     pub fn begin_pass(&mut self) {
         self.examined = 0;
+    }
+
+    /// Frees some of its memory once the cycle is over, and says whether there was any.
+    pub fn forget_some(&mut self, most: usize) -> bool {
+        let any = !self.unresolved.is_empty() || !self.waiting.is_empty();
+        (0..most).for_each(|_| _ = self.waiting.pop_first());
+        self.unresolved.truncate(self.waiting.len());
+        self.unresolved.shrink_to_fit();
+        any
     }
 
     /// Takes the pass about `budget` further, and says whether it is over.
@@ -54,21 +64,16 @@ impl Ephemerons {
                 } else {
                     // SAFETY: as above.
                     let key_object = unsafe { Span::of(key) }.start_of(key);
-                    self.values_by_key
-                        .entry(key_object)
-                        .or_default()
-                        .push(value);
+                    self.waiting.insert((key_object, value));
                     self.unresolved.push((key, value));
                     self.examined += 1;
                     work += 8;
                 }
             } else {
                 let mut on_mark = |object, tracer: &mut Tracer| {
-                    // `remove` hashes its key even if the map is empty.
-                    if !self.values_by_key.is_empty() {
-                        let values = self.values_by_key.remove(&object);
-                        tracer.edges.extend(values.into_iter().flatten());
-                    }
+                    let pairs = (object, Address::new(0))..(object + 1, Address::new(0));
+                    let released = self.waiting.extract_if(pairs, |_| true);
+                    tracer.edges.extend(released.map(|(_, value)| value));
                 };
                 let marked = if marker.is_touched() {
                     marker.mark_with(marking, budget, false, &mut on_mark)

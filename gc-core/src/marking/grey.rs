@@ -10,15 +10,15 @@ use crossbeam_utils::CachePadded;
 use super::MutexHead;
 use crate::protocol::Round;
 use crate::sync::{Flag, Gauge, Mutex, PlainMutex, Queue};
-use crate::trace::{Address, Tracer};
+use crate::trace::{Address, Rest, Tracer};
 
 pub(super) enum Work {
     /// Pointers whose targets may be white.
     Edges(Vec<Address>),
     /// Objects that are marked and not yet scanned.
     Objects(Vec<Address>),
-    /// Items of a long slice.
-    Piece(Address, Range<usize>),
+    /// Parts of a marked object.
+    Rest(Rest),
     /// Chunks of the root table.
     Roots(Range<usize>),
 }
@@ -30,6 +30,8 @@ pub(crate) struct Grey {
     ephemerons: Mutex<Vec<(Address, Address)>>,
     /// The mutexes stamped in this cycle. Nothing is swept before it ends, so all are intact.
     stamped: Mutex<BTreeSet<Address>>,
+    /// The shared `Arc`s that a marker has taken on in this cycle. Marked objects keep them intact.
+    claimed: Mutex<BTreeSet<Address>>,
     /// What `Trace`s have panicked with. Dropping it is a user's code (rule 12).
     payloads: PlainMutex<Vec<Box<dyn Any + Send>>>,
     /// Whether a weak upgrade has spoiled this round.
@@ -53,6 +55,7 @@ impl Grey {
         while self.queue.pop().is_some() {}
         self.take_ephemerons();
         self.take_stamped();
+        self.claimed.lock().clear();
         let Tally {
             bytes,
             work,
@@ -62,6 +65,17 @@ impl Grey {
         [bytes, work, background_work]
             .iter()
             .for_each(|gauge| gauge.set(0));
+    }
+
+    /// Does a bounded part of `reset` once the cycle is over, and says whether there was any.
+    pub fn forget_some(&self, most: usize) -> bool {
+        let mut claimed = self.claimed.lock();
+        (0..most).map_while(|_| claimed.pop_first()).count() > 0
+    }
+
+    /// Whether the caller is the first to scan this shared value in this cycle.
+    pub(super) fn claim(&self, shared: Address) -> bool {
+        self.claimed.lock().insert(shared)
     }
 
     pub fn add_roots(&self, chunks: usize) {

@@ -1,7 +1,6 @@
 //! One thread's share of the marking: shading, following pointers, and handing over (rule 4).
 
 use std::mem::take;
-use std::ops::Range;
 
 use super::Grey;
 use super::follow::follow_edges;
@@ -11,11 +10,11 @@ use crate::process::catch_panic;
 use crate::protocol::{Rounds, State};
 use crate::roots::{RootTable, WeakTable};
 use crate::sync::sized;
-use crate::trace::{Address, Scan, Tracer, slice_len};
+use crate::trace::{Address, PIECE_BYTES, Rest, Scan, Tracer};
 
-/// A long slice is scanned this many bytes at a time.
-const PIECE_BYTES: usize = sized(8 << 10, 16);
-const ROOT_CHUNKS: usize = sized(8, 1);
+/// What a piece counts for besides its pointers, in pointers followed.
+const PIECE_WORK: usize = PIECE_BYTES / 64 + 1;
+const ROOT_CHUNKS: usize = sized(4, 1);
 /// The most edges that are copied to be shared.
 const PACKET: usize = 512;
 
@@ -66,18 +65,9 @@ impl<'a> Marking<'a> {
         false
     }
 
-    /// Returns the first `most` of a range, and shares the rest.
-    fn split(
-        self,
-        range: Range<usize>,
-        most: usize,
-        rest: impl FnOnce(Range<usize>) -> Work,
-    ) -> Range<usize> {
-        if range.len() <= most {
-            return range;
-        }
-        self.grey.push(rest(range.start + most..range.end));
-        range.start..range.start + most
+    /// Scans a piece, and returns what is left.
+    pub fn resume(self, rest: Rest, tracer: &mut Tracer) -> Option<Rest> {
+        rest.resume(|shared| self.grey.claim(shared), tracer)
     }
 }
 
@@ -140,7 +130,7 @@ impl Marker {
         }
         // SAFETY: as above.
         unsafe { span.mark(index, epoch) };
-        self.bytes += span.slot_size as u64;
+        self.bytes += span.slot_size as u64 + span.owned(index);
         self.touched = true;
         if span.scan.is_some() {
             self.shaded.push(span.object(index));
@@ -228,9 +218,8 @@ impl Marker {
             unsafe { Span::of(object).scan?(object, &mut self.tracer) };
             return Some(1);
         }
-        if let Some(object) = self.tracer.long_slices.pop() {
-            // SAFETY: only a live slice's scan reports it as long.
-            return Some(unsafe { self.scan_piece(marking, object, 0..slice_len(object)) });
+        if let Some(rest) = self.tracer.rests.pop() {
+            return Some(self.scan_piece(marking, rest));
         }
         let work = take_shared.then(|| marking.grey.pop())??;
         self.touched = true;
@@ -238,37 +227,25 @@ impl Marker {
             Work::Edges(edges) if edges.len() > PACKET => self.tracer.edges = edges,
             Work::Edges(edges) => self.tracer.edges.extend(edges),
             Work::Objects(objects) => self.shaded = objects,
-            Work::Piece(object, items) => {
-                // SAFETY: it is the rest of such a slice.
-                return Some(unsafe { self.scan_piece(marking, object, items) });
-            }
-            Work::Roots(chunks) => {
-                let now = marking.split(chunks, ROOT_CHUNKS, Work::Roots);
+            Work::Rest(rest) => return Some(self.scan_piece(marking, rest)),
+            Work::Roots(mut now) => {
+                if now.len() > ROOT_CHUNKS {
+                    marking
+                        .grey
+                        .push(Work::Roots(now.start + ROOT_CHUNKS..now.end));
+                    now.end = now.start + ROOT_CHUNKS;
+                }
                 return Some(marking.roots.scan(now, &mut self.tracer) / 4);
             }
         }
         Some(0)
     }
 
-    /// # Safety
-    ///
-    /// `object` is a slice that was marked in this cycle, and has these items.
-    unsafe fn scan_piece(
-        &mut self,
-        marking: Marking<'_>,
-        object: Address,
-        items: Range<usize>,
-    ) -> usize {
-        // SAFETY: the caller's promise.
-        let slice = unsafe { Span::of(object) }.info.slice.as_ref();
-        let slice = slice.expect("only slices have pieces");
-        let most =
-            (PIECE_BYTES.checked_div(slice.item_size)).map_or(usize::MAX, |items| items.max(1));
-        let now = marking.split(items, most, |rest| Work::Piece(object, rest));
-        let work = now.len().min(PIECE_BYTES) / 8 + 1;
-        // SAFETY: as above.
-        unsafe { (slice.scan_piece)(object, now, &mut self.tracer) };
-        work
+    fn scan_piece(&mut self, marking: Marking<'_>, rest: Rest) -> usize {
+        if let Some(rest) = marking.resume(rest, &mut self.tracer) {
+            marking.grey.push(Work::Rest(rest));
+        }
+        PIECE_WORK
     }
 
     /// Gives up some edges if other markers have none, and says whether there is work for them.
@@ -298,7 +275,8 @@ impl Marker {
             1..=PACKET => grey.push(Work::Edges(edges.split_off(0))),
             _ => grey.push(Work::Edges(take(edges))),
         }
-        self.shaded.append(&mut self.tracer.long_slices);
+        (self.tracer.rests.drain(..)).for_each(|rest| grey.push(Work::Rest(rest)));
+        self.tracer.recently_shared = Default::default();
         if !self.shaded.is_empty() {
             grey.push(Work::Objects(take(&mut self.shaded)));
         }

@@ -29,7 +29,7 @@ impl Kind {
             return self.slot_size.next_multiple_of(PAGE);
         }
         let snug = |&bytes: &usize| {
-            (bytes - side_bytes(1)) % self.slot_size <= bytes / 8 && bytes > self.slot_size
+            (bytes - self.side_bytes(1)) % self.slot_size <= bytes / 8 && bytes > self.slot_size
         };
         (PAGE..)
             .step_by(PAGE)
@@ -38,16 +38,22 @@ impl Kind {
     }
 
     pub(super) fn slots_in(&self, bytes: usize) -> usize {
-        let most = (bytes * 8 / (self.slot_size * 8 + 9)).min(MOST_SLOTS);
+        let each = self.slot_size + self.owned_entry_bytes();
+        let most = (bytes * 8 / (each * 8 + 9)).min(MOST_SLOTS);
         (1..=most)
-            .rfind(|slots| slots * self.slot_size + side_bytes(*slots) <= bytes)
+            .rfind(|slots| slots * self.slot_size + self.side_bytes(*slots) <= bytes)
             .expect("a span fits one slot")
     }
-}
 
-/// The room that marks and used bits take, in groups of 64 slots.
-pub(super) const fn side_bytes(slots: usize) -> usize {
-    slots.div_ceil(64) * (64 + 8)
+    /// Only a type with a destructor can own memory.
+    pub(super) fn owned_entry_bytes(&self) -> usize {
+        size_of::<u32>() * usize::from(self.info.drop.is_some())
+    }
+
+    /// The room for used bits and marks, in groups of 64 slots, and for what each slot owns.
+    pub(super) fn side_bytes(&self, slots: usize) -> usize {
+        slots.div_ceil(64) * (64 + 8) + (slots * self.owned_entry_bytes()).next_multiple_of(8)
+    }
 }
 
 /// Where a span starts to fill. Addresses 4 KiB apart compete for one set of the first-level cache,

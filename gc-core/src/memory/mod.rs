@@ -2,13 +2,14 @@
 //!
 //! ```text
 //! region  | span | span      | free run       | span |      whole pages, from one mapping
-//! span    | slot | slot | ... | slot | used bits | mark bytes |      one type, one slot size
+//! span    | slot | slot | ... | slot | used bits | marks | owned |   one type, one slot size
 //! ```
 
 mod address_map;
 mod asan;
 mod bits;
 mod free_runs;
+mod holes;
 mod kind;
 mod marks;
 mod os;
@@ -20,6 +21,7 @@ mod suspects;
 
 pub(crate) use kind::Kind;
 pub(crate) use marks::Epoch;
+pub(crate) use os::Region;
 pub(crate) use pages::{Block, PageRequest, Pages, Refusal};
 pub(crate) use prefetch::{prefetch, prefetch_to_write};
 pub(crate) use shadow::assert_live;

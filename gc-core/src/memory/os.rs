@@ -17,7 +17,7 @@ pub(super) fn map_for_ever(len: usize) -> io::Result<*mut u8> {
 }
 
 /// One mapping. Its usable part never touches another's, so free runs cannot merge across regions.
-pub(super) struct Region {
+pub(crate) struct Region {
     mapping: MmapRaw,
     pub usable: Range<usize>,
 }

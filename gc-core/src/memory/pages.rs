@@ -64,6 +64,8 @@ pub(crate) struct Pages {
     mapped: usize,
     /// Whether a span has had to take pages that were not resident, since the last huge page.
     grew: bool,
+    /// What objects own outside these pages, which counts against the next two.
+    outside: usize,
     hard_limit: Option<u64>,
     /// Past this many resident bytes, growing first gives back free pages.
     ceiling: Option<u64>,
@@ -83,6 +85,22 @@ impl Pages {
         self.ceiling = bytes;
     }
 
+    pub fn set_outside(&mut self, bytes: u64) {
+        self.outside = bytes as usize;
+    }
+
+    /// The most resident bytes that the limits leave room for.
+    fn most_resident(&self) -> usize {
+        (self.ceiling).map_or(usize::MAX, |ceiling| {
+            (ceiling as usize).saturating_sub(self.outside)
+        })
+    }
+
+    /// Whether a request of this many bytes would take no more memory.
+    pub fn has_resident(&self, bytes: usize) -> bool {
+        self.resident.longest() >= bytes
+    }
+
     pub fn used(&self) -> usize {
         self.used
     }
@@ -97,7 +115,7 @@ impl Pages {
     }
 
     /// Resident bytes that no span uses.
-    fn spare(&self) -> usize {
+    pub fn spare(&self) -> usize {
         self.resident.bytes()
     }
 
@@ -114,7 +132,7 @@ impl Pages {
         }: PageRequest,
     ) -> Result<Range<usize>, Refusal> {
         if let Some(limit) = self.hard_limit {
-            let room = (limit as usize).saturating_sub(self.used) / PAGE * PAGE;
+            let room = (limit as usize).saturating_sub(self.used + self.outside) / PAGE * PAGE;
             if room < least {
                 return Err(Refusal::Limit(limit));
             }
@@ -138,13 +156,8 @@ impl Pages {
     }
 
     fn take_absent(&mut self, len: usize, align: usize) -> Result<Range<usize>, Refusal> {
-        if let Some(ceiling) = self.ceiling {
-            let surplus = self
-                .resident()
-                .saturating_add(len)
-                .saturating_sub(ceiling as usize);
-            self.release_now(surplus.min(len.saturating_mul(2)));
-        }
+        let surplus = (self.resident().saturating_add(len)).saturating_sub(self.most_resident());
+        self.release_now(surplus.min(len.saturating_mul(2)));
         let range = self.take_or_map(len, align).or_else(|| {
             // Free runs of both kinds merge once all are absent, and empty regions are unmapped.
             self.release_now(usize::MAX);
@@ -182,7 +195,7 @@ impl Pages {
         Ok(())
     }
 
-    fn region_of(&self, address: usize) -> &Arc<Region> {
+    pub fn region_of(&self, address: usize) -> &Arc<Region> {
         self.regions
             .range(..=address)
             .next_back()
@@ -190,7 +203,7 @@ impl Pages {
             .1
     }
 
-    fn release_now(&mut self, bytes: usize) {
+    pub fn release_now(&mut self, bytes: usize) {
         let keep = self.spare().saturating_sub(bytes);
         while let Some(mut block) = self.take_surplus(self.used + keep) {
             block.flip();
@@ -221,8 +234,16 @@ impl Pages {
     pub fn take_unneeded(&mut self, expected: usize) -> Option<Block> {
         let peak = self.peaks[0].max(self.peaks[1]);
         let ahead = FURTHEST_AHEAD.min(peak / 4) + HUGE_PAGE * usize::from(peak >= HUGE_FROM);
-        let ceiling = self.ceiling.map_or(usize::MAX, |ceiling| ceiling as usize);
-        self.take_surplus((peak + ahead).min(ceiling).max(unless_endless(expected)))
+        self.take_surplus(
+            (peak + ahead)
+                .min(self.most_resident())
+                .max(unless_endless(expected)),
+        )
+    }
+
+    /// Whether spans hold more than the heap will need at its goal.
+    pub fn is_bloated(&self, expected: usize) -> bool {
+        self.used > unless_endless(expected)
     }
 
     /// Whether pages will become unneeded if nothing changes.
@@ -233,9 +254,7 @@ impl Pages {
     /// Whether fewer than `1 / share` of the pages that should be ready for a growing heap are.
     pub fn is_short(&self, expected: usize, share: usize) -> bool {
         let wanted = expected.max((self.used + 2 * HUGE_PAGE) * usize::from(self.grew));
-        let most = self
-            .ceiling
-            .map_or(wanted, |ceiling| wanted.min(ceiling as usize));
+        let most = wanted.min(self.most_resident());
         self.huge
             && self.used >= HUGE_FROM
             && self.spare() < (self.used / 4).clamp(HUGE_PAGE, FURTHEST_AHEAD) / share

@@ -7,19 +7,19 @@ use std::any::TypeId;
 use std::cell::UnsafeCell;
 use std::ops::{Deref, Range};
 use std::ptr::{self, NonNull};
+use std::sync::atomic::AtomicU32;
 
 use super::bits::{find_bit, flip_bits};
-use super::kind::{Kind, first_slot, side_bytes};
+use super::holes::Holes;
+use super::kind::{Kind, first_slot};
 use super::marks::Marks;
 use super::shadow::Shadow;
 use super::{Epoch, address_map};
-use crate::sync::sized;
-use crate::trace::{Address, Scan, Tracer, TypeInfo};
+use crate::sync::Relaxed;
+use crate::trace::{Address, GRAIN, PIECE_BYTES, Scan, TypeInfo};
 
 /// Exact for any offset and slot size whose product is below 2^40.
 const RECIPROCAL_SHIFT: u32 = 40;
-/// Slices in larger slots are scanned in pieces.
-const LONG_SLICE: usize = sized(8 << 10, 32);
 
 #[repr(C)]
 pub(crate) struct Span {
@@ -29,21 +29,25 @@ pub(crate) struct Span {
     pub slot_size: usize,
     /// What the marker calls on an object, unless the type has no pointers.
     pub scan: Option<Scan>,
+    /// What each slot's object owns outside the heap, in grains, or null if the type cannot own any.
+    /// Relaxed, since one thread at a time writes an entry, and the others only pace by it.
+    owned: *const AtomicU32,
     pub type_id: TypeId,
     pub info: &'static TypeInfo,
     /// Which list of the heap's the span returns to.
     pub class: usize,
     pub slots: usize,
-    len: usize,
-    used_bits: *mut u64,
     occupancy: UnsafeCell<Occupancy>,
-    /// A large object's mark and used bit, so that an object of whole pages needs no more.
-    large_side: Option<Box<UnsafeCell<[u64; side_bytes(1) / 8]>>>,
+    /// A large object's side area, so that an object of whole pages needs no more.
+    large_side: Option<Box<UnsafeCell<[u64; 10]>>>,
     pub(super) shadow: Shadow,
 }
 
 struct Occupancy {
+    used_bits: *mut u64,
+    /// Slots that hold an object, or overlap a hole.
     used: usize,
+    holes: Holes,
     /// Where the search for a free slot starts. It wraps round.
     search_from: usize,
     /// How many sweeps the heap had begun when this span was last swept, or made.
@@ -135,6 +139,30 @@ impl Span {
         span.is_marked(index, epoch)
     }
 
+    /// The bytes that a slot's object owns outside the heap.
+    #[inline(always)]
+    pub fn owned(&self, index: usize) -> u64 {
+        (self.owned_entry(index)).map_or(0, |entry| u64::from(entry.load(Relaxed)) * GRAIN)
+    }
+
+    /// Notes what an object owns, up to 64 GiB, and returns by how much that has grown.
+    #[inline]
+    pub fn set_owned(&self, index: usize, bytes: u64) -> i64 {
+        let (old, grains) = (
+            self.owned(index),
+            u32::try_from(bytes / GRAIN).unwrap_or(u32::MAX),
+        );
+        (self.owned_entry(index)).inspect(|entry| entry.store(grains, Relaxed));
+        self.owned(index).wrapping_sub(old).cast_signed()
+    }
+
+    #[inline(always)]
+    fn owned_entry(&self, index: usize) -> Option<&AtomicU32> {
+        debug_assert!(index < self.slots);
+        // SAFETY: there is an entry for each slot, and it lasts as long as the span.
+        (!self.owned.is_null()).then(|| unsafe { &*self.owned.add(index) })
+    }
+
     pub fn clear_marks(&self) {
         (0..self.slots).for_each(|index| self.marks.set(index, Epoch::WHITE));
     }
@@ -172,23 +200,26 @@ impl SpanRef {
                 (1usize << RECIPROCAL_SHIFT).div_ceil(slot_size),
             ),
         };
-        let scan = (info.has_pointers)().then_some(match info.slice {
-            Some(_) if slot_size > LONG_SLICE => {
-                |object, tracer: &mut Tracer| tracer.long_slices.push(object)
-            }
-            _ => info.scan,
-        });
+        let may_be_long = info.drop.is_some() || slot_size > PIECE_BYTES;
+        let scan = if may_be_long {
+            info.scan_in_pieces
+        } else {
+            info.scan
+        };
+        let scan = (info.has_pointers)().then_some(scan);
         let shadow = Shadow::new(pages.clone(), slots, slot_size);
         let groups = slots.div_ceil(64);
         let side = large_side
             .as_ref()
-            .map_or(pages.end - side_bytes(slots), |side| {
+            .map_or(pages.end - kind.side_bytes(slots), |side| {
                 side.get().expose_provenance()
             });
         let used_bits = ptr::with_exposed_provenance_mut::<u64>(side);
-        // SAFETY: the side area is ours, aligned for words, and holds the bits and then the marks.
+        let owned = ptr::with_exposed_provenance_mut::<u8>(side + groups * (8 + 64));
+        // SAFETY: the side area is ours, aligned for words, and holds these three in turn.
         let marks = unsafe {
             used_bits.write_bytes(0, groups);
+            owned.write_bytes(0, slots * kind.owned_entry_bytes());
             Marks::new(Address::new(side + groups * 8), slots)
         };
         let span = NonNull::from(Box::leak(Box::new(Span {
@@ -197,14 +228,20 @@ impl SpanRef {
             marks,
             slot_size,
             scan,
+            owned: info.drop.map_or(ptr::null(), |_| owned.cast()),
             type_id: (info.id)(),
             info,
             class,
             slots,
-            len: pages.len(),
-            used_bits,
             occupancy: UnsafeCell::new(Occupancy {
+                used_bits,
                 used: 0,
+                holes: Holes::none(
+                    pages.len(),
+                    slots,
+                    slot_size,
+                    side.wrapping_sub(pages.start),
+                ),
                 search_from: first_slot(class, slot_size, slots),
                 swept,
             }),
@@ -216,18 +253,38 @@ impl SpanRef {
         Self(span)
     }
 
+    /// Passes each run of its pages to `free`.
+    ///
     /// # Safety
     ///
     /// Nothing can reach any object in the span.
-    pub unsafe fn into_pages(self) -> Range<usize> {
-        let pages = self.base.get()..self.base.get() + self.len;
-        // SAFETY: the pages are ours, and with no pointer into them no one looks the span up.
+    pub unsafe fn into_pages(mut self, mut free: impl FnMut(Range<usize>)) {
+        let (base, holes) = (self.base.get(), self.state().0.holes);
+        // SAFETY: with no pointer into the span, no one looks it up.
         unsafe {
             self.poison_all();
-            address_map::assign(pages.clone(), ptr::null_mut());
             drop(Box::from_raw(self.0.as_ptr()));
         }
-        pages
+        for run in holes.kept() {
+            // SAFETY: the pages are ours.
+            free(unsafe { disown(base + run.start..base + run.end) });
+        }
+    }
+
+    /// Whether `trim` would give up enough to be worth it.
+    pub fn is_sparse(&mut self) -> bool {
+        let (occupancy, bits) = self.state();
+        occupancy.holes.is_sparse(bits, occupancy.used)
+    }
+
+    /// Passes each run of pages that no object touches to `free`. Their slots stay taken for good.
+    pub fn trim(&mut self, mut free: impl FnMut(Range<usize>)) {
+        let base = self.base.get();
+        let (occupancy, bits) = self.state();
+        for run in occupancy.holes.widen(bits, &mut occupancy.used) {
+            // SAFETY: the pages are ours, and nothing points into them.
+            free(unsafe { disown(base + run.start..base + run.end) });
+        }
     }
 
     pub fn as_ptr(&self) -> NonNull<Span> {
@@ -238,15 +295,20 @@ impl SpanRef {
     fn state(&mut self) -> (&mut Occupancy, &mut [u64]) {
         // SAFETY: this handle is the only way to either.
         unsafe {
-            (
-                &mut *self.occupancy.get(),
-                std::slice::from_raw_parts_mut(self.used_bits, self.slots.div_ceil(64)),
-            )
+            let occupancy = &mut *self.occupancy.get();
+            let bits = std::slice::from_raw_parts_mut(occupancy.used_bits, self.slots.div_ceil(64));
+            (occupancy, bits)
         }
     }
 
+    /// How many objects it holds.
     pub fn used(&mut self) -> usize {
-        self.state().0.used
+        let occupancy = self.state().0;
+        occupancy.used - occupancy.holes.taken()
+    }
+
+    pub fn is_full(&mut self) -> bool {
+        self.state().0.used == self.slots
     }
 
     pub fn used_bytes(&mut self) -> u64 {
@@ -321,7 +383,12 @@ impl SpanRef {
         let (span, origin) = (self.0, first_slot(self.class, self.slot_size, self.slots));
         let (occupancy, bits) = self.state();
         let mut freed = 0;
-        for (first, used) in (0..).step_by(64).zip(bits).filter(|(_, used)| **used != 0) {
+        occupancy.holes.flip(bits);
+        for (first, used) in (0..)
+            .step_by(64)
+            .zip(&mut *bits)
+            .filter(|(_, used)| **used != 0)
+        {
             // SAFETY: the next cycle waits for the sweep, so no one marks here.
             let unmarked = *used & !unsafe { span.as_ref().marks.marked_bits(first, epoch) };
             if unmarked != 0 {
@@ -330,6 +397,7 @@ impl SpanRef {
                 dead(first, unmarked);
             }
         }
+        occupancy.holes.flip(bits);
         occupancy.used -= freed;
         occupancy.search_from = origin;
         freed
@@ -337,9 +405,18 @@ impl SpanRef {
 
     /// Every slot in use, in the form that `sweep` reports.
     pub fn used_groups(&mut self) -> Vec<(usize, u64)> {
-        (0..)
-            .step_by(64)
-            .zip(self.state().1.iter().copied())
-            .collect()
+        let (occupancy, bits) = self.state();
+        let mut bits = bits.to_vec();
+        occupancy.holes.flip(&mut bits);
+        (0..).step_by(64).zip(bits).collect()
     }
+}
+
+/// # Safety
+///
+/// The caller owns the pages, and nothing points into them.
+unsafe fn disown(pages: Range<usize>) -> Range<usize> {
+    // SAFETY: the caller's promise.
+    unsafe { address_map::assign(pages.clone(), ptr::null_mut()) };
+    pages
 }

@@ -10,7 +10,7 @@ use crate::memory::Span;
 use crate::protocol::Round;
 use crate::roots::{RawPointer, RootSlot};
 use crate::sync::sized;
-use crate::trace::{Address, Tracer};
+use crate::trace::{Address, Tracer, TypeInfo};
 
 /// Deferred pointers are shaded, and grey objects handed over, in packets of this many.
 const PACKET: usize = sized(256, 2);
@@ -132,6 +132,35 @@ impl Local {
         }
     }
 
+    /// As `defer_newborn`, for one that may be long, or own an `Arc` that has been scanned already.
+    ///
+    /// # Safety
+    ///
+    /// `object` is new and black, and `info` is its type.
+    #[inline(never)]
+    pub unsafe fn defer_in_pieces(&self, object: Address, info: &'static TypeInfo) {
+        // SAFETY: the caller's promise. It is not swept in this cycle, and its rests end below.
+        unsafe {
+            self.defer_newborn(|deferred| {
+                deferred.rests.clear();
+                deferred.recently_shared = Default::default();
+                (info.scan_in_pieces)(object, deferred);
+            });
+        }
+        // They are scanned now, since as grey work they would spoil every round.
+        while let Some(rest) = self.with_deferred(|deferred| deferred.rests.pop()) {
+            let marking = self.marking().expect("objects are black only from Mark on");
+            // Other owners of an `Arc` count on this scan, so a panic must stop the sweep.
+            marking.contain_panic(|| {
+                // SAFETY: as in `with_marker`.
+                let deferred = unsafe { &mut *self.barrier.deferred.get() };
+                let rest = marking.resume(rest, deferred);
+                deferred.rests.extend(rest);
+            });
+            self.shade_deferred();
+        }
+    }
+
     /// Rule 1, for every pointer of a value that is about to be published.
     ///
     /// # Safety
@@ -200,7 +229,7 @@ impl Local {
     ///
     /// The barrier is on, and `target` is in a live object.
     #[cold]
-    pub(super) unsafe fn shade(&self, target: Address) {
+    unsafe fn shade(&self, target: Address) {
         // SAFETY: the caller's promise.
         let is_marked = unsafe { Span::is_marked_at(target, self.view().epoch()) };
         if is_marked && self.with_deferred(|deferred| deferred.edges.is_empty()) {

@@ -1,14 +1,13 @@
 //! The waits that keep the heap to its goal. Rule 12 bounds them all.
 
-use std::sync::Once;
-
 use super::pace::assist;
+use super::work::await_jobs;
 use super::{Due, Local, collect_for_room, work};
 use crate::config::Collector;
 use crate::cycle::Caller;
 use crate::pacing::constants::{ASSIST_WORK, FOR_BACKLOG, SLICE_WORK};
 use crate::pacing::{GaveUp, Patience};
-use crate::process::{fork, warn};
+use crate::process::fork;
 use crate::services::{Look, wait};
 use crate::stats::ActivityKind;
 
@@ -141,18 +140,11 @@ fn admit(local: &Local) {
 }
 
 fn wait_for_destructors(local: &Local) {
-    static NEGLECT: Once = Once::new();
     let heap = local.heap();
     let is_clear = || !heap.targets.plan().is_backlogged(heap.jobs.backlog());
-    if heap.jobs.has_thread() {
-        local.timed(ActivityKind::Throttle, || {
-            let must_wait = !is_clear();
-            heap.jobs.wait(heap.clock(), FOR_BACKLOG, is_clear);
-            must_wait
-        });
-    } else if heap.targets.plan().is_backlogged(heap.jobs.backlog() / 3) {
-        let message = "dead objects are piling up: this heap has no thread to run their \
-                       destructors, so call `Heap::step` or `Heap::collect` more often";
-        NEGLECT.call_once(|| warn(vec![message.into()]));
-    }
+    local.timed(ActivityKind::Throttle, || {
+        let must_wait = !is_clear();
+        await_jobs(heap, FOR_BACKLOG, is_clear);
+        must_wait
+    });
 }

@@ -46,12 +46,19 @@ impl Pace {
     /// Paces the thread if its stride is over.
     #[inline]
     pub fn keep(&self, local: &Local) {
-        if local.with_allocator(|allocator| allocator.unbilled()) >= self.stride.get() {
+        if self.is_over(local, 0) {
             self.begin_stride(local);
         }
     }
 
-    fn begin_stride(&self, local: &Local) {
+    /// Whether this many more bytes would end the stride.
+    #[inline(always)]
+    pub fn is_over(&self, local: &Local, bytes: u64) -> bool {
+        local.with_allocator(|allocator| allocator.unbilled())
+            >= self.stride.get().saturating_sub(bytes)
+    }
+
+    pub fn begin_stride(&self, local: &Local) {
         let heap = local.heap();
         heap.follow_fork();
         let plan = heap.targets.plan();

@@ -3,8 +3,8 @@
 use super::{Due, Local};
 use crate::alloc::Request;
 use crate::cycle::Caller;
-use crate::memory::Refusal;
-use crate::pacing::constants::{BYTES_PER_SWEEP, LONGEST_SWEEP, SWEEPS_PER_SPAN};
+use crate::memory::{Refusal, Span};
+use crate::pacing::constants::{BYTES_PER_SWEEP, LONGEST_SWEEP, STRIDE, SWEEPS_PER_SPAN};
 use crate::pacing::is_short_of_room;
 use crate::protocol::Phase;
 use crate::stats::ActivityKind;
@@ -40,13 +40,7 @@ impl Local {
         if request.kind.is_large() {
             self.pace.note_large(self, size as u64);
         }
-        if let Some(limit) = heap.settings.hard_limit {
-            let used = heap.space.with_pages(|pages| pages.used()) as u64;
-            let grown = heap.targets.growth(heap.space.usage.heap());
-            if is_short_of_room(limit, used, grown, self.pace.scope_so_far()) {
-                self.owe_collection();
-            }
-        }
+        self.watch_hard_limit();
         heap.workers.start();
         if heap.workers.size() > 0
             && (heap.scavenger).watch_growth(&heap.space, heap.targets.expected_peak())
@@ -54,6 +48,72 @@ impl Local {
             heap.workers.wake();
         }
         Ok(slot)
+    }
+
+    fn watch_hard_limit(&self) {
+        let heap = self.heap();
+        if let Some(limit) = heap.settings.hard_limit {
+            let grown = heap.targets.growth(heap.space.usage.heap());
+            if is_short_of_room(limit, heap.space.in_use(), grown, self.pace.scope_so_far()) {
+                self.owe_collection();
+            }
+        }
+    }
+
+    /// Keeps pace, before an object that owns these bytes is allocated. It is a refill (rule 11).
+    #[inline(always)]
+    pub fn admit_owned(&self, bytes: u64) -> Result<(), Refusal> {
+        if bytes > 0 && self.pace.is_over(self, bytes) {
+            return self.admit_owned_slowly(bytes);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn admit_owned_slowly(&self, bytes: u64) -> Result<(), Refusal> {
+        let heap = self.heap();
+        self.pace.begin_stride(self);
+        self.watch_hard_limit();
+        let is_passed = |&limit: &u64| heap.space.in_use() + bytes > limit;
+        let passed = || heap.settings.hard_limit.filter(is_passed);
+        let Some(limit) = passed()
+            .inspect(|_| self.make_room())
+            .and_then(|_| passed())
+        else {
+            return Ok(());
+        };
+        self.pace.end_stride();
+        self.owe_collection();
+        Err(Refusal::Limit(limit))
+    }
+
+    /// Notes what an object now owns, and says whether that has grown.
+    ///
+    /// # Safety
+    ///
+    /// The object is live, and no other thread is doing the same to it.
+    #[inline(always)]
+    pub unsafe fn set_owned(&self, object: Address, bytes: u64) -> bool {
+        // SAFETY: the caller's promise.
+        let (span, index) = unsafe { Span::locate(object) };
+        if span.owned(index) == bytes {
+            return false;
+        }
+        let growth = span.set_owned(index, bytes);
+        self.with_allocator(|allocator| allocator.add_owned(growth));
+        if growth > STRIDE[1].cast_signed() {
+            self.pace.note_large(self, growth.cast_unsigned());
+        }
+        growth > 0
+    }
+
+    /// Keeps pace after an object has grown, when it is too late to refuse.
+    #[inline]
+    pub fn note_growth(&self) {
+        if self.pace.is_over(self, 0) {
+            self.pace.begin_stride(self);
+            self.watch_hard_limit();
+        }
     }
 
     /// Does up to this many pieces of the sweep, if one is open.
@@ -90,6 +150,7 @@ impl Local {
             self.sweep(usize::MAX);
             self.drive(Caller::Inside);
         }
+        while space.trim_some() {}
     }
 
     fn owe_collection(&self) {

@@ -2,20 +2,24 @@
 
 use super::Local;
 use crate::memory::Span;
+use crate::pacing::constants::DEAD_ENTRY_BYTES;
 use crate::protocol::{Phase, State};
 use crate::roots::{Cleanup, Watch};
 use crate::trace::Address;
 
-/// Lists a new weak pointer's watch.
+/// Lists a new weak pointer's watch, which is stored beside a key of `key_bytes`.
 ///
 /// # Safety
 ///
 /// `watch` starts a live object, and its target has been published.
-pub(crate) unsafe fn add_watch(local: &Local, watch: Address) {
+pub(crate) unsafe fn add_watch(local: &Local, watch: Address, key_bytes: u64) {
     // SAFETY: the caller's promise.
     let owes_sweep = unsafe {
         local.publish(watch);
-        local.heap().weaks.add_watch(watch, local.view().finished())
+        local
+            .heap()
+            .weaks
+            .add_watch(watch, DEAD_ENTRY_BYTES + key_bytes, local.view().finished())
     };
     local.sweep(owes_sweep.into());
 }
@@ -35,8 +39,10 @@ pub(crate) unsafe fn add_cleanup(local: &Local, target: Address, cleanup: Cleanu
 /// Whether this scope may use the watch's target.
 #[inline]
 pub(crate) fn revive(local: &Local, watch: &Watch) -> bool {
+    // A scope that is older than every Close round is waited for, so it may hold white pointers.
+    let is_awaited = || matches!(local.view().phase(), Phase::Prepare | Phase::Mark);
     watch.survives(local.view().epoch())
-        || watch.target().is_some() && revive_unvouched(local, watch)
+        || watch.target().is_some() && (is_awaited() || revive_unvouched(local, watch))
 }
 
 #[cold]
@@ -59,10 +65,10 @@ fn revive_unvouched(local: &Local, watch: &Watch) -> bool {
                 heap.rounds.flag_if_running(State::SPOILED)
             };
             match running {
+                // Rule 5: the cycle cannot end now without waiting for this scope.
                 Ok(_) => {
                     heap.grey.note_revival();
-                    // SAFETY: rule 5. The cycle cannot end now without waiting for this scope.
-                    unsafe { local.shade(target) };
+                    return true;
                 }
                 // Having seen the end, we see every mark.
                 Err(ended) if ended.has(State::INCOMPLETE) || is_marked() => {}

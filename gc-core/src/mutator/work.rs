@@ -1,6 +1,6 @@
 //! Collecting on purpose: the unit of work that workers, waits, `collect` and `step` repeat.
 
-use super::attach::with_local;
+use super::attach::{is_inside_scope, with_local};
 use super::{Local, Scope};
 use crate::cycle::{Caller, Core};
 use crate::pacing::Patience;
@@ -77,11 +77,23 @@ pub(crate) fn finish_cycle(heap: &Core, number: u64, patience: Patience) -> bool
     wait(heap.clock(), nap, look).is_ok() && !heap.cycle.is_wrecked()
 }
 
-/// As `collect`, with bounded waits, for a caller that may hold any lock. It runs no job.
+/// Waits for jobs until `done`, or runs them if they have no thread. Says whether that came true.
+pub(crate) fn await_jobs(heap: &Core, patience: Patience, done: impl Fn() -> bool) -> bool {
+    while !done() && run_job_if_threadless(heap, || true) {}
+    heap.jobs.wait(heap.clock(), patience, done)
+}
+
+/// Runs a job, or its destructors while `go_on`, and says whether there was one.
+pub(crate) fn run_job_if_threadless(heap: &Core, go_on: impl FnMut() -> bool) -> bool {
+    // Rule 12. This state may be outside while the thread has another inside.
+    heap.jobs.needs_caller() && !is_inside_scope(heap) && heap.run_job(go_on)
+}
+
+/// As `collect`, with bounded waits, for a caller that may hold a lock that another thread wants.
 pub(crate) fn collect_for_room(heap: &Core) {
     let wait_for_jobs = || {
         let submitted = heap.jobs.submitted();
-        (heap.jobs).wait(heap.clock(), FOR_BACKLOG, || heap.jobs.have_run(submitted));
+        await_jobs(heap, FOR_BACKLOG, || heap.jobs.have_run(submitted));
     };
     if finish_cycle(heap, heap.cycle.started(), FOR_ROOM) {
         wait_for_jobs();

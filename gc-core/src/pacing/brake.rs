@@ -48,7 +48,7 @@ impl Plan {
 
     /// Whether destructors are so far behind that allocation should wait for them.
     pub fn is_backlogged(&self, backlog: u64) -> bool {
-        backlog > self.goal.max(LEAST_BACKLOG)
+        backlog > (self.spare.clamp(self.goal / CEILING_PARTS, self.goal)).max(LEAST_BACKLOG)
     }
 }
 

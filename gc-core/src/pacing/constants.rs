@@ -20,7 +20,11 @@ pub const LEAST_HEADROOM: u64 = 128 << 10;
 /// Percent. A soft limit that leaves this `GOGC`'s room never gives way, since it costs at most two
 /// and a half times the default's marking.
 pub const ALWAYS_KEPT: u32 = 40;
-/// Bytes that a cleared weak pointer is taken to hold on to: its box, an entry, a slot and a key.
+/// The share of a container's free memory that garbage may take. The rest is for what we cannot see.
+pub const CONTAINER_SHARE: f64 = 2.0 / 3.0;
+/// Bytes of spans for each byte of the goal, past which their empty pages go back to the system.
+pub const MOST_IN_SPANS: f64 = 1.25;
+/// Bytes that a cleared weak pointer is taken to hold on to: its box, an entry and a slot.
 pub const DEAD_ENTRY_BYTES: u64 = 160;
 /// The runway's bounds, in 64ths of the headroom. Go's longest is 19, but all that is allocated on
 /// it pays for the barrier and survives the cycle, which costs more than the assists it spares.

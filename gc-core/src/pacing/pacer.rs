@@ -24,8 +24,10 @@ pub(crate) struct Outcome {
     pub growth_total: u64,
     /// The share of the time since then that went to collecting, from 0 to 1.
     pub load: f64,
-    /// Memory in spans for each byte of heap: mark bytes and fragmentation. At least 1.
+    /// Memory for each byte of heap, with mark bytes and fragmentation. At least 1.
     pub footprint: f64,
+    /// The part of that which spans should need.
+    pub in_spans: f64,
 }
 
 #[derive(Default)]
@@ -33,6 +35,8 @@ pub(crate) struct Pacer {
     gogc: Gogc,
     memory_limit: Option<u64>,
     hard_limit: Option<u64>,
+    /// The limit past which the system kills the process.
+    container: Option<u64>,
     min_heap: u64,
     last: Outcome,
     /// The bytes of `last.live` that are dead entries of weak tables, by estimate.
@@ -48,9 +52,11 @@ impl Pacer {
             gogc: settings.gogc,
             memory_limit: settings.memory_limit,
             hard_limit: settings.hard_limit,
+            container: settings.container,
             min_heap: settings.min_heap,
             last: Outcome {
                 footprint: 1.125,
+                in_spans: 1.125,
                 ..Outcome::default()
             },
             doomed: 0,
@@ -70,10 +76,14 @@ impl Pacer {
         self.doomed = 0;
     }
 
-    /// Takes this many dead weak pointers out of the goal's base. Their entries were still marked,
-    /// and if that earned room for more of them the heap would grow for ever.
+    /// Takes the bytes that dead weak pointers hold on to out of the goal's base. They were still
+    /// marked, and if that earned room for more of them the heap would grow for ever.
     pub fn discount(&mut self, dead: u64) {
-        self.doomed = dead.saturating_mul(DEAD_ENTRY_BYTES);
+        self.doomed = dead;
+    }
+
+    pub fn set_roots(&mut self, bytes: u64) {
+        self.last.roots = bytes;
     }
 
     pub fn gogc(&self) -> Gogc {
@@ -93,11 +103,20 @@ impl Pacer {
     }
 
     pub fn lower_limit(&self) -> Option<u64> {
-        self.memory_limit.into_iter().chain(self.hard_limit).min()
+        let by_container = self.container().map(|limit| limit - limit / 8);
+        [self.memory_limit, self.hard_limit, by_container]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
-    pub fn footprint(&self) -> f64 {
-        self.last.footprint
+    /// A program that sets a limit, or turns collection off, has taken charge of its memory.
+    fn container(&self) -> Option<u64> {
+        (self.container).filter(|_| self.memory_limit.is_none() && self.gogc != Gogc::Off)
+    }
+
+    pub fn in_spans(&self) -> f64 {
+        self.last.in_spans
     }
 
     pub fn plan(&self) -> Plan {
@@ -158,7 +177,13 @@ impl Pacer {
         let by_hard_limit = self
             .hard_limit
             .map(|limit| self.heap_within(limit - limit / 16));
-        by_soft_limit.into_iter().chain(by_hard_limit).min()
+        let room = |limit| self.heap_within(limit).saturating_sub(floor) as f64;
+        let by_container =
+            (self.container()).map(|limit| floor + (room(limit) * CONTAINER_SHARE) as u64);
+        [by_soft_limit, by_hard_limit, by_container]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     fn goal_at(&self, percent: u32, floor: u64) -> u64 {

@@ -46,9 +46,9 @@
 //!
 //! # Pointers that the barrier does not see
 //!
-//! 7. Weak pointers are cleared before the sweep. During a cycle, upgrading a white target first
-//!    spoils the round, by a compare-and-swap that fails once the cycle has ended, and then shades
-//!    it. A round is clean only if each marked key's value was marked in an earlier one.
+//! 7. Weak pointers are cleared before the sweep. An upgrade marks nothing. In a Close round, one that
+//!    finds a white target spoils the round, by a compare-and-swap that fails once the cycle has
+//!    ended. A round is clean only if each marked key's value was marked in an earlier one.
 //! 8. A root is shaded before it enters a slot. Its clones share the slot.
 //! 9. A mutex's contents are written with no barrier, so the writer stamps it with its date, unless
 //!    the stamp is older. Whoever locks it with a newer date traces it, spoils the round if that
@@ -81,8 +81,8 @@
 //!
 //! Each round then ends. From the second Close round on no object is born white, so white objects
 //! only dwindle. A round is spoiled only by work that is done once a cycle: marking an object (rules
-//! 4, 7 and 9), scanning one, or releasing the value of an ephemeron that was scanned. That work is
-//! finite, so some round is clean.
+//! 4 and 9), scanning one, or releasing the value of an ephemeron that was scanned. Upgrades spoil a
+//! bounded number, after which every weak target is marked. That is finite, so some round is clean.
 
 mod rounds;
 mod state;

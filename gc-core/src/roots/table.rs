@@ -3,19 +3,24 @@
 //! A thread fills free slots of the one chunk that it holds, so making a root takes no lock and no
 //! read-modify-write. Dropping one takes a single decrement, on any thread. Roots may outlive the
 //! heap: teardown orphans their slots, and a chunk goes with its last orphan.
+//!
+//! A chunk is a page of the table's own, since `malloc` would keep the memory of a spike for good.
 
 use std::any::Any;
 use std::cell::UnsafeCell;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::Weak;
+use std::sync::{Arc, Weak};
 
 use super::RawPointer;
+use crate::memory::{PAGE, PageRequest, Pages, Region};
 use crate::sync::{AcqRel, Acquire, AtomicUsize, Mutex, Relaxed, Release, sized};
 use crate::trace::{Address, Tracer};
 
-const SLOTS: usize = sized(128, 2);
+const SLOTS: usize = sized(254, 2);
+/// Chunks that one call of `trim_some` looks at, and free ones that stay resident.
+const TRIMMED: usize = sized(32, 1);
 const SAMPLED_SLOTS: usize = sized(8, 2);
 const SAMPLED_CHUNKS: usize = sized(3, 2);
 const ORPHAN: usize = 1 << (usize::BITS - 1);
@@ -29,22 +34,32 @@ pub(crate) struct RootSlot {
     address: AtomicUsize,
     /// For the handles. Written only while the slot is free.
     pointer: UnsafeCell<RawPointer>,
-    chunk: NonNull<Chunk>,
 }
 
+#[repr(align(8192))]
 struct Chunk {
     heap_id: u64,
     heap: Weak<dyn Any + Send + Sync>,
     /// After teardown, the slots still in use, and one for teardown itself.
     orphans: AtomicUsize,
+    /// Its place among all chunks, under the table's lock.
+    index: UnsafeCell<usize>,
+    region: Arc<Region>,
     slots: [RootSlot; SLOTS],
 }
 
+const _: () = assert!(size_of::<Chunk>() == PAGE);
+
 impl RootSlot {
+    #[inline]
+    fn chunk_of(slot: *const Self) -> *mut Chunk {
+        Address::new(slot.addr() & !(PAGE - 1)).pointer()
+    }
+
     #[inline]
     fn chunk(&self) -> &Chunk {
         // SAFETY: the slot is part of its chunk.
-        unsafe { self.chunk.as_ref() }
+        unsafe { &*Self::chunk_of(self) }
     }
 
     #[inline]
@@ -88,7 +103,7 @@ impl RootSlot {
         // It releases our reads to the slot's next user, and acquires teardown's count of orphans.
         unsafe {
             if slot.as_ref().count.fetch_sub(1, AcqRel) == ORPHAN | 1 {
-                Chunk::forget_orphans(slot.as_ref().chunk, 1);
+                Chunk::forget_orphans(NonNull::new_unchecked(Self::chunk_of(slot.as_ptr())), 1);
             }
         }
     }
@@ -100,8 +115,19 @@ impl Chunk {
         // SAFETY: the caller's orphans keep the chunk. As in `Arc`, the last sees all others' uses.
         unsafe {
             if chunk.as_ref().orphans.fetch_sub(count, AcqRel) == count {
-                drop(Box::from_raw(chunk.as_ptr()));
+                Self::destroy(chunk);
             }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The chunk is not used again.
+    unsafe fn destroy(chunk: NonNull<Self>) {
+        // SAFETY: the caller's promise. The region is held until the chunk's fields have gone.
+        unsafe {
+            let _region = chunk.as_ref().region.clone();
+            chunk.drop_in_place();
         }
     }
 }
@@ -135,7 +161,7 @@ impl RootCursor {
             if self.next >= SLOTS {
                 table.refill(self);
             }
-            // SAFETY: a refill leaves a chunk, and chunks last as long as their table.
+            // SAFETY: a refill leaves a chunk, which lasts while a cursor holds it.
             let slot = unsafe {
                 self.chunk
                     .unwrap_unchecked()
@@ -174,6 +200,9 @@ struct Chunks {
     crowded: VecDeque<NonNull<Chunk>>,
     /// Where the next sample starts. It moves, so that long-lived roots cannot hide free slots.
     sample_from: usize,
+    /// How many are still to be looked at by `trim_some` in this cycle.
+    untrimmed: usize,
+    pages: Pages,
 }
 
 impl Chunks {
@@ -182,7 +211,7 @@ impl Chunks {
             return;
         };
         self.sample_from = (self.sample_from + SAMPLED_SLOTS + 1) % (SLOTS - SAMPLED_SLOTS + 1);
-        // SAFETY: chunks last as long as their table.
+        // SAFETY: a listed chunk lasts while the lock is held.
         let slots = &unsafe { chunk.as_ref() }.slots;
         let run = &slots[self.sample_from..][..SAMPLED_SLOTS];
         // Relaxed, since these counts only choose where to look.
@@ -226,32 +255,78 @@ impl RootTable {
         let mut chunks = self.chunks.lock();
         chunks.crowded.extend(cursor.chunk.take());
         (0..SAMPLED_CHUNKS.min(chunks.crowded.len())).for_each(|_| chunks.sample());
-        cursor.chunk = chunks.roomy.pop().or_else(|| {
-            let chunk = self.new_chunk();
-            chunks.all.push(chunk);
-            Some(chunk)
-        });
+        cursor.chunk = (chunks.roomy.pop()).or_else(|| Some(self.new_chunk(&mut chunks)));
     }
 
-    fn new_chunk(&self) -> NonNull<Chunk> {
-        let chunk = NonNull::from(Box::leak(Box::<Chunk>::new_uninit())).cast();
+    fn new_chunk(&self, chunks: &mut Chunks) -> NonNull<Chunk> {
+        let request = PageRequest {
+            least: PAGE,
+            wanted: PAGE,
+            align: PAGE,
+        };
+        let page = (chunks.pages.allocate(request)).expect("the system refused memory for roots");
         let slots = std::array::from_fn(|_| RootSlot {
             count: AtomicUsize::new(0),
             address: AtomicUsize::new(0),
             pointer: UnsafeCell::new(RawPointer::UNSET),
-            chunk,
         });
-        let orphans = AtomicUsize::new(SLOTS + 1);
-        // SAFETY: the memory was just allocated for a chunk.
+        // SAFETY: the page was just allocated, and is the size of a chunk.
         unsafe {
+            let chunk = NonNull::new_unchecked(Address::new(page.start).pointer());
             chunk.write(Chunk {
                 heap_id: self.heap_id,
                 heap: self.heap.clone(),
-                orphans,
+                orphans: AtomicUsize::new(SLOTS + 1),
+                index: chunks.all.len().into(),
+                region: chunks.pages.region_of(page.start).clone(),
                 slots,
-            })
-        };
-        chunk
+            });
+            chunks.all.push(chunk);
+            chunk
+        }
+    }
+
+    /// Returns how many chunks there are to scan.
+    pub fn begin_cycle(&self) -> usize {
+        let chunks = &mut *self.chunks.lock();
+        chunks.untrimmed = chunks.crowded.len() + chunks.roomy.len();
+        chunks.all.len()
+    }
+
+    /// Frees those among a few chunks that hold no root, and says whether there were any to look at.
+    ///
+    /// # Safety
+    ///
+    /// No one is scanning the table.
+    pub unsafe fn trim_some(&self) -> bool {
+        let chunks = &mut *self.chunks.lock();
+        let count = chunks.untrimmed.min(TRIMMED);
+        chunks.untrimmed -= count;
+        for _ in 0..count {
+            let Some(chunk) = chunks.roomy.pop().or_else(|| chunks.crowded.pop_front()) else {
+                break;
+            };
+            // Pairs with `release`: the last handle has finished reading.
+            let is_free = |slot: &RootSlot| slot.count.load(Acquire) == 0;
+            // SAFETY: we hold the lock. With no cursor and no handle, only a scan could reach it.
+            unsafe {
+                if !chunk.as_ref().slots.iter().all(is_free) {
+                    chunks.crowded.push_back(chunk);
+                    continue;
+                }
+                let index = *chunk.as_ref().index.get();
+                chunks.all.swap_remove(index);
+                (chunks.all.get(index)).inspect(|moved| *moved.as_ref().index.get() = index);
+                Chunk::destroy(chunk);
+            }
+            chunks
+                .pages
+                .free(chunk.addr().get()..chunk.addr().get() + PAGE);
+        }
+        chunks
+            .pages
+            .release_now(chunks.pages.spare().saturating_sub(TRIMMED * PAGE));
+        count > 0
     }
 
     /// Takes back the chunk of a thread that has exited.
@@ -274,7 +349,7 @@ impl RootTable {
     pub fn scan(&self, chunks: Range<usize>, tracer: &mut Tracer) -> usize {
         let chunks = self.chunks.lock().all[chunks].to_vec();
         for chunk in &chunks {
-            // SAFETY: chunks last as long as their table.
+            // SAFETY: chunks are freed only while no one scans.
             for slot in &unsafe { chunk.as_ref() }.slots {
                 // Both pair with `insert`. If the slot is reused in between, its new root is as good.
                 if slot.count.load(Acquire) != 0 {

@@ -79,7 +79,8 @@ unsafe impl Trace<'_> for WeakBox {
 }
 
 enum Entry {
-    Watch(Address),
+    /// With the bytes that it will hold on to once it is cleared.
+    Watch(Address, u64),
     Cleanup(Address, Cleanup),
 }
 
@@ -91,7 +92,7 @@ struct Entries {
     current: Vec<Entry>,
     /// To be judged by the one that has finished.
     pending: Vec<Entry>,
-    /// Cleared watches that are still reachable, by estimate. Additions wear it down, and each
+    /// The bytes that cleared watches hold on to, by estimate. Additions wear it down, and each
     /// cycle halves it, so that those which a program keeps for good are forgotten.
     dead: u64,
     /// Whether the pacer has yet to hear of `dead` in this cycle.
@@ -139,8 +140,8 @@ impl WeakTable {
     /// # Safety
     ///
     /// `watch` starts a published heap object, and the barrier has seen its target.
-    pub unsafe fn add_watch(&self, watch: Address, finished: Epoch) -> bool {
-        self.add(Entry::Watch(watch), finished)
+    pub unsafe fn add_watch(&self, watch: Address, holds: u64, finished: Epoch) -> bool {
+        self.add(Entry::Watch(watch, holds), finished)
     }
 
     /// Says whether the caller owes a piece of the sweep.
@@ -155,8 +156,10 @@ impl WeakTable {
     fn add(&self, entry: Entry, finished: Epoch) -> bool {
         let mut entries = self.0.lock();
         entries.learn(finished);
+        if let Entry::Watch(_, holds) = entry {
+            entries.dead = entries.dead.saturating_sub(PURGED_PER_ADDITION * holds);
+        }
         entries.current.push(entry);
-        entries.dead = entries.dead.saturating_sub(PURGED_PER_ADDITION);
         entries.added = (entries.added + 1) % ADDED_PER_CALL;
         entries.added == 0 && !entries.pending.is_empty()
     }
@@ -183,18 +186,18 @@ impl WeakTable {
             |address| !sweep.complete || unsafe { Span::is_marked_at(address, sweep.epoch) };
         for _ in 0..CLEARED_PER_CALL {
             match entries.pending.pop() {
-                Some(Entry::Watch(address)) if lives(address) => {
+                Some(Entry::Watch(address, holds)) if lives(address) => {
                     // SAFETY: it was listed, and we hold the lock.
                     let watch = unsafe { watch_at(address) };
                     if watch.target().is_some_and(lives) {
                         watch.vouch(sweep.epoch);
-                        entries.current.push(Entry::Watch(address));
+                        entries.current.push(Entry::Watch(address, holds));
                     } else {
                         watch.clear();
-                        entries.dead += 1;
+                        entries.dead = entries.dead.saturating_add(holds);
                     }
                 }
-                Some(Entry::Watch(_)) => {}
+                Some(Entry::Watch(..)) => {}
                 Some(Entry::Cleanup(target, cleanup)) if !lives(target) => due(cleanup),
                 Some(entry) => entries.current.push(entry),
                 None => break,
@@ -213,7 +216,7 @@ impl WeakTable {
         entries.pending.is_empty()
     }
 
-    /// About how many reachable watches are dead. It answers once a cycle, and 0 after that.
+    /// About how many bytes dead watches hold on to. It answers once a cycle, and 0 after that.
     pub fn report_dead(&self) -> u64 {
         let mut entries = self.0.lock();
         if std::mem::take(&mut entries.unreported) {
@@ -227,7 +230,7 @@ impl WeakTable {
     pub fn trace_targets(&self, from: usize, tracer: &mut Tracer) -> Option<usize> {
         let entries = self.0.lock();
         for entry in entries.current.iter().skip(from).take(CLEARED_PER_CALL) {
-            if let &Entry::Watch(address) = entry {
+            if let &Entry::Watch(address, _) = entry {
                 // SAFETY: it is listed, and we hold the lock.
                 tracer.edges.extend(unsafe { watch_at(address) }.target());
             }

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use crate::config::Gogc;
 use crate::cycle::{Core, WRECKED};
-use crate::mutator::{collect_for_room, finish_cycle, is_inside_scope, work};
+use crate::mutator::{
+    await_jobs, collect_for_room, finish_cycle, is_inside_scope, run_job_if_threadless, work,
+};
 use crate::pacing::constants::{FOR_DESTRUCTORS, SLICE_WORK};
 use crate::pacing::{Pacer, Patience};
 
@@ -25,25 +27,22 @@ pub(crate) fn flush_jobs(heap: &Core) -> bool {
     heap.export_kept();
     let submitted = heap.jobs.submitted();
     let done = || heap.jobs.have_run(submitted);
-    while !done() && run_job_if_threadless(heap) {}
-    heap.jobs.wait(heap.clock(), FOR_DESTRUCTORS, done) || !heap.jobs.has_thread()
+    await_jobs(heap, FOR_DESTRUCTORS, done) || !heap.jobs.has_thread()
 }
 
-fn run_job_if_threadless(heap: &Core) -> bool {
-    heap.jobs.submitted() > 0 && !heap.jobs.has_thread() && heap.run_job()
-}
-
-/// Does one piece of whatever is due, following at most about `pointers` pointers.
-pub(crate) fn step(heap: &Core, pointers: usize) -> bool {
+/// Does one piece of whatever is due, following at most about `pointers` pointers, and running
+/// destructors while `go_on`.
+pub(crate) fn step(heap: &Core, pointers: usize, go_on: impl FnMut() -> bool) -> bool {
     request_if_idle(heap);
     heap.export_kept();
-    run_job_if_threadless(heap) || work(heap, pointers.max(1), |_| false) || scavenge(heap)
+    run_job_if_threadless(heap, go_on) || work(heap, pointers.max(1), |_| false) || scavenge(heap)
 }
 
 /// Steps until the time is up or nothing can be done.
 pub(crate) fn step_for(heap: &Core, budget: Duration) {
     let start = heap.clock().now();
-    while step(heap, SLICE_WORK) && heap.clock().since(start) < budget {}
+    let has_time = || heap.clock().since(start) < budget;
+    while step(heap, SLICE_WORK, has_time) && has_time() {}
 }
 
 /// Whether a cycle, a sweep or a destructor is unfinished or due.

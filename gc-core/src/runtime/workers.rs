@@ -90,7 +90,7 @@ fn work_while_welcome(heap: &Core, index: usize) -> bool {
 pub(super) fn run_jobs(heap: &Core, _: usize) {
     heap.jobs.serve(|| {
         let had_backlog = heap.jobs.backlog() > 0;
-        let ran = heap.run_job();
+        let ran = heap.run_job(|| true);
         if had_backlog && heap.jobs.backlog() == 0 {
             // The pages that it freed may be due back to the system.
             let _errand = heap.errand();

@@ -1,7 +1,7 @@
 //! Users' code that the collector runs: destructors, cleanups and reports (rule 12).
 //!
-//! It all runs on one thread that no cycle waits for, or, in a heap with no threads, in `step` and
-//! `collect`. Every wait for it ends if it stops making progress, since it may be waiting for us.
+//! It all runs on one thread that no cycle waits for, or, in a heap with no threads, in `step`, in
+//! `collect`, and between scopes once it has piled up. Every wait for it ends if it stops making progress, since it may be waiting for us.
 
 use std::cell::Cell;
 use std::sync::Weak;
@@ -16,7 +16,7 @@ use crate::process::fork::Pass;
 use crate::process::{contain_panic, dropping_stack, this_thread};
 use crate::roots::Cleanup;
 use crate::stats::CycleRecord;
-use crate::sync::{Acquire, AtomicU64, Clock, Gauge, Queue, Release, Signal};
+use crate::sync::{Acquire, AtomicU64, Clock, Gauge, PlainMutex, Queue, Release, Signal};
 
 /// What a queued cleanup counts for in the backlog, in bytes.
 const CLEANUP_WEIGHT: u64 = 64;
@@ -33,6 +33,8 @@ fn builder(_: usize) -> Builder {
 
 std::thread_local! {
     static RUNS_JOBS: Cell<bool> = const { Cell::new(false) };
+    /// The queue whose job this thread is in.
+    static RUNNING_FOR: Cell<usize> = const { Cell::new(0) };
 }
 
 pub(crate) enum Job {
@@ -53,6 +55,8 @@ impl Job {
 
 pub(crate) struct Jobs<H> {
     queue: Queue<Job>,
+    /// Those that a `step` ran out of time for, which come first.
+    unfinished: PlainMutex<Vec<Job>>,
     counts: Counts,
     job_done: Signal,
     crew: Crew<H>,
@@ -65,7 +69,7 @@ struct Counts {
     /// Bytes that wait for their destructors.
     backlog: Gauge,
     /// Bytes charged since the backlog was last empty. Dead objects are not traced, so this stands
-    /// in for what they own outside the heap.
+    /// in for their `Charge`s.
     charged: Gauge,
     /// Changes with each destructor. Its value is kept when a wait gives up on one.
     progress: Gauge,
@@ -79,6 +83,7 @@ impl<H: Send + Sync + 'static> Jobs<H> {
     pub fn new(heap: Weak<H>, has_thread: bool, body: fn(&H, usize)) -> Self {
         Self {
             queue: Queue::default(),
+            unfinished: PlainMutex::default(),
             counts: Counts::default(),
             job_done: Signal::default(),
             crew: Crew::new(heap, has_thread.into(), builder, body),
@@ -120,27 +125,52 @@ impl<H: Send + Sync + 'static> Jobs<H> {
         self.crew.is_running()
     }
 
-    /// Runs a job, and says whether there was one.
-    pub fn run_next(&self, space: &Space, report: impl FnOnce(&CycleRecord)) -> bool {
+    /// Whether jobs wait, with no thread to run them. One that enters the heap must not start another.
+    pub fn needs_caller(&self) -> bool {
+        !self.have_run(self.submitted()) && !self.has_thread() && RUNNING_FOR.get() != self.id()
+    }
+
+    fn id(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
+    /// Runs a job, or its destructors while `go_on`, and says whether there was one.
+    pub fn run_next(
+        &self,
+        space: &Space,
+        mut go_on: impl FnMut() -> bool,
+        report: impl FnOnce(&CycleRecord),
+    ) -> bool {
         let (_job, errand) = (Pass::for_job(), Pass::for_errand());
-        let Some(job) = self.queue.pop() else {
+        let unfinished = self.unfinished.lock().pop();
+        let Some(job) = unfinished.or_else(|| self.queue.pop()) else {
             return false;
         };
         let weight = job.weight();
         self.counts.running.set(weight + 1);
         drop(errand);
         let progressed = || self.counts.progress.set(self.counts.progress.get() + 1);
-        let mut emptied = None;
+        let (outer, mut span, mut is_done) = (RUNNING_FOR.replace(self.id()), None, true);
         match job {
-            Job::Destroy(condemned) => emptied.insert(condemned).run(progressed),
+            Job::Destroy(condemned) => {
+                is_done = span.insert(condemned).run(|| {
+                    progressed();
+                    go_on()
+                });
+            }
             Job::Cleanup(cleanup) => _ = contain_panic(cleanup),
             Job::Report(record) => _ = contain_panic(|| report(&record)),
         }
+        RUNNING_FOR.set(outer);
         let _errand = Pass::for_errand();
-        emptied.into_iter().for_each(|span| space.acquit(span));
         progressed();
         self.counts.running.set(0);
-        self.complete(weight);
+        if is_done {
+            span.into_iter().for_each(|span| space.acquit(span));
+            self.complete(weight);
+        } else {
+            self.unfinished.lock().extend(span.map(Job::Destroy));
+        }
         true
     }
 

@@ -41,14 +41,14 @@ impl Scavenger {
 
     /// Gives back one block of free memory if any is due, and says whether it did.
     pub fn release_some(&self, space: &Space, expected: usize, now: Duration) -> bool {
-        !cfg!(loom)
-            && flip(space, |pages| {
-                if now.abs_diff(self.period_began.get()) >= PERIOD {
-                    self.period_began.set(now);
-                    pages.begin_period();
-                }
-                pages.take_unneeded(expected)
-            })
+        let take = |pages: &mut Pages| {
+            if now.abs_diff(self.period_began.get()) >= PERIOD {
+                self.period_began.set(now);
+                pages.begin_period();
+            }
+            pages.take_unneeded(expected)
+        };
+        !cfg!(loom) && (space.trim_surplus(expected) || flip(space, take))
     }
 
     /// How long until there may be memory to give back, if ever.

@@ -8,7 +8,7 @@ use crate::sync::{Baton, Gauge, PlainMutex};
 pub(crate) struct Targets {
     pacer: PlainMutex<Pacer>,
     plan: [Gauge; 5],
-    /// The memory that the heap will want at its goal.
+    /// The memory that spans will want at its goal.
     expected_peak: Gauge,
     /// The heap's size when the running cycle began, and when the last one ended.
     heap_at_start: Gauge,
@@ -54,7 +54,7 @@ impl Targets {
         ];
         (self.plan.iter().zip(figures)).for_each(|(gauge, figure)| gauge.set(figure));
         self.expected_peak
-            .set((plan.goal as f64 * pacer.footprint()) as u64);
+            .set((plan.goal as f64 * pacer.in_spans()) as u64);
         result
     }
 

@@ -17,6 +17,9 @@ pub struct Stats {
     pub live_bytes: u64,
     /// The live bytes, and what has been allocated since.
     pub heap_bytes: u64,
+    /// What objects own outside the heap, in std's types, until their destructors have run. The two
+    /// figures above and the goal count it too.
+    pub owned_bytes: u64,
     /// The heap size at which the next cycle aims to end.
     pub goal_bytes: u64,
     /// All bytes ever allocated. Slots count once a thread reserves them, so this and the next can

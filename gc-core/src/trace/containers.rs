@@ -11,7 +11,6 @@ use std::ops::{Bound, ControlFlow, Range, RangeFrom, RangeInclusive, RangeTo, Ra
 use std::sync::Arc;
 
 use super::align::Alignment;
-use super::walk::outermost;
 use super::{CellAlign, Rebrand, Rootable, Trace, Tracer, Walk, trace_by_walking};
 
 /// Implements `Trace` and `Rootable` for a type that holds its parameters and nothing else.
@@ -32,7 +31,7 @@ macro_rules! container {
 
             #[inline]
             fn __walk<'a>(&'a self, $tracer: &mut Tracer, $walk: Walk<'a, 'gc>) {
-                if Self::has_pointers() {
+                if $walk.enters::<Self>() {
                     let $this = self;
                     $visit;
                 }
@@ -54,19 +53,20 @@ macro_rules! container {
 }
 
 /// As `container!`, for a type that keeps its elements elsewhere, and so can contain itself.
+/// `$buffer` gives the bytes that it has allocated, from those of one element.
 macro_rules! collection {
-    ($name:ident<$($param:ident),* $(; $hasher:ident)?>, $each:ident) => {
-        container!($name<$($param),* $(; $hasher)?>, |all, tracer, walk| {
-            let nests = $(can_nest::<$param>())||*;
-            walk.descend(all, nests, tracer, |tracer, walk| $each(all, tracer, walk))
+    ($name:ident<$($param:ident),* $(; $hasher:ident)?>, |$all:ident, $size:ident| $buffer:expr) => {
+        container!($name<$($param),* $(; $hasher)?>, |$all, tracer, walk| {
+            let $size = size_of::<($($param,)*)>();
+            let nests = $(needs_drop::<$param>() && walk.enters::<$param>())||*;
+            walk.descend($all, nests, tracer, |tracer, walk| {
+                walk.own($buffer, tracer);
+                if $(walk.enters::<$param>())||* {
+                    walk.each($all.iter(), $size, tracer);
+                }
+            })
         });
     };
-}
-
-/// Whether tracing a `T` can lead to another owner. Every owner needs dropping.
-#[inline]
-fn can_nest<'gc, T: Trace<'gc>>() -> bool {
-    needs_drop::<T>() && T::has_pointers()
 }
 
 #[inline]
@@ -80,31 +80,26 @@ fn elements<'a, 'gc, T: Trace<'gc> + 'a>(
     }
 }
 
+/// A hash table has a control byte for each bucket, and keeps an eighth of them empty.
 #[inline]
-fn entries<'a, 'gc, K: Trace<'gc> + 'a, V: Trace<'gc> + 'a>(
-    all: impl IntoIterator<Item = (&'a K, &'a V)>,
-    tracer: &mut Tracer,
-    walk: Walk<'a, 'gc>,
-) {
-    for (key, value) in all {
-        // A side with no pointers may still nest, and `can_nest` did not count it.
-        if K::has_pointers() {
-            key.__walk(tracer, walk);
-        }
-        if V::has_pointers() {
-            value.__walk(tracer, walk);
-        }
-    }
+fn table_bytes(capacity: usize, size: usize) -> usize {
+    (capacity + capacity / 7) * (size + 1)
 }
 
-collection!(Vec<T>, elements);
-collection!(VecDeque<T>, elements);
-collection!(LinkedList<T>, elements);
-collection!(BinaryHeap<T>, elements);
-collection!(BTreeSet<T>, elements);
-collection!(HashSet<T; S>, elements);
-collection!(BTreeMap<K, V>, entries);
-collection!(HashMap<K, V; S>, entries);
+/// A B-tree does not tell its size. Its nodes hold eleven elements, and are about two thirds full.
+#[inline]
+fn tree_bytes(len: usize, size: usize) -> usize {
+    len.div_ceil(7) * (11 * size + 24)
+}
+
+collection!(Vec<T>, |all, size| all.capacity() * size);
+collection!(VecDeque<T>, |all, size| all.capacity() * size);
+collection!(BinaryHeap<T>, |all, size| all.capacity() * size);
+collection!(LinkedList<T>, |all, size| all.len() * (size + 16));
+collection!(BTreeSet<T>, |all, size| tree_bytes(all.len(), size));
+collection!(BTreeMap<K, V>, |all, size| tree_bytes(all.len(), size));
+collection!(HashSet<T; S>, |all, size| table_bytes(all.capacity(), size));
+collection!(HashMap<K, V; S>, |all, size| table_bytes(all.capacity(), size));
 
 container!(Option<T>, |all, tracer, walk| elements(all, tracer, walk));
 container!(Reverse<T>, |this, tracer, walk| this.0.__walk(tracer, walk));
@@ -169,14 +164,14 @@ unsafe impl<'gc, T: Trace<'gc>> Trace<'gc> for [T] {
 
     #[inline]
     fn __walk<'a>(&'a self, tracer: &mut Tracer, walk: Walk<'a, 'gc>) {
-        if !T::has_pointers() {
+        if !walk.enters::<T>() {
             return;
         }
         if needs_drop::<T>() && !walk.has_frame() {
             // One frame for all the elements, so that an `Arc` that they share is traced once.
-            outermost(self, tracer);
+            walk.outermost(self, tracer);
         } else {
-            elements(self, tracer, walk);
+            walk.each(self.iter(), size_of::<T>(), tracer);
         }
     }
 

@@ -7,7 +7,9 @@ mod containers;
 mod foreign;
 mod forward;
 mod leaves;
+mod owned;
 mod owning_pointers;
+mod pieces;
 mod seen;
 mod tracer;
 mod traits;
@@ -19,9 +21,11 @@ pub(crate) use address::Address;
 pub use foreign::Untraced;
 pub(crate) use forward::forward;
 pub(crate) use leaves::leaf;
+pub(crate) use owned::{GRAIN, Owned};
+pub(crate) use pieces::{PIECE_BYTES, Rest};
 pub use tracer::Tracer;
 pub use traits::{CellAlign, Plain, Rebrand, Rootable, Trace};
-pub(crate) use type_info::{Scan, SliceHead, TypeInfo, scan, slice_len};
+pub(crate) use type_info::{Scan, SliceHead, TypeInfo, scan};
 pub(crate) use walk::{Walk, trace_by_walking};
 
 /// What the derive's output refers to. It is not part of the API.

@@ -1,7 +1,7 @@
 //! The buffer that a value reports its pointers into.
 
-use super::Address;
 use super::seen::Seen;
+use super::{Address, Owned, Rest};
 
 /// Collects the pointers that a value reports. Pass it on to each field's `trace`.
 pub struct Tracer {
@@ -11,21 +11,29 @@ pub struct Tracer {
     pub(crate) ephemerons: Vec<(Address, Address)>,
     /// Mutexes that were locked, so that their contents went unreported.
     pub(crate) contended: Vec<Address>,
-    /// Slices too long to scan in one go.
-    pub(crate) long_slices: Vec<Address>,
-    /// Bytes that the traced values own outside the heap.
+    /// What did not fit in a piece, and the bytes that still do.
+    pub(crate) rests: Vec<Rest>,
+    pub(super) room_in_piece: usize,
+    /// A few shared values that have a rest already. It is emptied before a cycle can end.
+    pub(crate) recently_shared: [usize; 4],
+    /// Bytes that the traced values' `Charge`s stand for.
     pub(crate) external: u64,
+    pub(super) owned: Owned,
     /// The shared `Arc`s that the trace under way has entered. It is empty between traces.
     pub(super) seen: Seen,
 }
 
 impl Tracer {
+    #[inline(always)]
     pub(crate) fn new() -> Self {
         Self {
             edges: Vec::new(),
             ephemerons: Vec::new(),
             contended: Vec::new(),
-            long_slices: Vec::new(),
+            rests: Vec::new(),
+            room_in_piece: 0,
+            recently_shared: [0; _],
+            owned: Owned::default(),
             external: 0,
             seen: Seen::default(),
         }

@@ -30,11 +30,13 @@ pub unsafe trait Trace<'gc>: Send + Sync {
     /// Reports the value's pointers.
     fn trace(&self, tracer: &mut Tracer);
 
-    /// As `trace`, but may leave deep parts of the value for an owner further out to finish.
+    /// As `trace`, but may leave parts of the value for later, or measure what it owns instead.
     #[doc(hidden)]
     #[inline(always)]
-    fn __walk<'a>(&'a self, tracer: &mut Tracer, _: Walk<'a, 'gc>) {
-        self.trace(tracer);
+    fn __walk<'a>(&'a self, tracer: &mut Tracer, walk: Walk<'a, 'gc>) {
+        if !walk.measures() {
+            self.trace(tracer);
+        }
     }
 
     /// True only if there is nothing to report. Unlike `has_pointers`, an unsized type can say so.

@@ -2,10 +2,9 @@
 
 use std::any::{TypeId, type_name};
 use std::mem::needs_drop;
-use std::ops::Range;
 use std::ptr;
 
-use super::{Address, Trace, Tracer};
+use super::{Address, PIECE_BYTES, Trace, Tracer, Walk};
 
 /// Reports the pointers of the live value at an address.
 pub(crate) type Scan = unsafe fn(Address, &mut Tracer);
@@ -16,15 +15,9 @@ pub(crate) struct TypeInfo {
     pub id: fn() -> TypeId,
     pub has_pointers: fn() -> bool,
     pub scan: Scan,
+    /// As `scan`, for an object that outlasts the rests that it leaves.
+    pub scan_in_pieces: Scan,
     pub drop: Option<unsafe fn(Address)>,
-    pub slice: Option<SliceInfo>,
-}
-
-/// How to scan a slice in pieces. Its length is the first word of the object.
-pub(crate) struct SliceInfo {
-    pub item_size: usize,
-    /// Scans these items, and with the first of them the header.
-    pub scan_piece: unsafe fn(Address, Range<usize>, &mut Tracer),
 }
 
 /// The start of a slice whose length the collector needs. The items follow it.
@@ -46,6 +39,15 @@ impl<H, T> SliceHead<H, T> {
         // SAFETY: the caller's promise. No reference is made, so the whole object stays accessible.
         unsafe { ptr::slice_from_raw_parts_mut((&raw mut (*head).items).cast(), (*head).len) }
     }
+
+    /// # Safety
+    ///
+    /// `head` starts an object of this layout, which lives while the result is in use.
+    #[inline(always)]
+    pub unsafe fn parts<'a>(head: *mut Self) -> (&'a H, &'a [T]) {
+        // SAFETY: the caller's promise.
+        unsafe { (&(*head).header, &*Self::items(head)) }
+    }
 }
 
 impl TypeInfo {
@@ -57,12 +59,16 @@ impl TypeInfo {
                 id: typeid::of::<T>,
                 has_pointers: T::has_pointers,
                 scan: scan::<T>,
+                scan_in_pieces: if needs_drop::<T>() || size_of::<T>() > PIECE_BYTES {
+                    scan_in_pieces::<T>
+                } else {
+                    scan::<T>
+                },
                 drop: if needs_drop::<T>() {
                     Some(destroy::<T>)
                 } else {
                     None
                 },
-                slice: None,
             }
         }
     }
@@ -76,8 +82,8 @@ impl TypeInfo {
                 id: typeid::of::<S>,
                 has_pointers: || false,
                 scan: |_, _| {},
+                scan_in_pieces: |_, _| {},
                 drop: None,
-                slice: None,
             }
         }
     }
@@ -94,15 +100,12 @@ impl TypeInfo {
                 id: typeid::of::<SliceHead<H, T>>,
                 has_pointers: || H::has_pointers() || T::has_pointers(),
                 scan: scan_slice::<H, T>,
+                scan_in_pieces: scan_slice_in_pieces::<H, T>,
                 drop: if needs_drop::<H>() || needs_drop::<T>() {
                     Some(destroy_slice::<H, T>)
                 } else {
                     None
                 },
-                slice: Some(SliceInfo {
-                    item_size: size_of::<T>(),
-                    scan_piece: scan_piece::<H, T>,
-                }),
             }
         }
     }
@@ -121,26 +124,32 @@ unsafe fn destroy<T>(object: Address) {
     unsafe { object.pointer::<T>().drop_in_place() }
 }
 
-unsafe fn scan_slice<'gc, H: Trace<'gc>, T: Trace<'gc>>(object: Address, tracer: &mut Tracer) {
-    // SAFETY: the marker passes a live slice of this type.
-    unsafe { scan_piece::<H, T>(object, 0..slice_len(object), tracer) }
+unsafe fn scan_in_pieces<'gc, T: Trace<'gc>>(object: Address, tracer: &mut Tracer) {
+    // SAFETY: the marker passes a live `T`, which is not swept in this cycle.
+    let (value, walk) = unsafe { (&*object.pointer::<T>(), Walk::piece(tracer)) };
+    value.__walk(tracer, walk);
 }
 
-#[inline]
-unsafe fn scan_piece<'gc, H: Trace<'gc>, T: Trace<'gc>>(
+unsafe fn scan_slice<'gc, H: Trace<'gc>, T: Trace<'gc>>(object: Address, tracer: &mut Tracer) {
+    // SAFETY: the marker passes a live slice of this type.
+    let (header, items) = unsafe { SliceHead::<H, T>::parts(object.pointer()) };
+    header.trace(tracer);
+    items.trace(tracer);
+}
+
+unsafe fn scan_slice_in_pieces<'gc, H: Trace<'gc>, T: Trace<'gc>>(
     object: Address,
-    piece: Range<usize>,
     tracer: &mut Tracer,
 ) {
-    let head = object.pointer::<SliceHead<H, T>>();
-    // SAFETY: the marker passes a live slice of this type.
-    let (header, items) = unsafe { (&(*head).header, &*SliceHead::items(head)) };
-    if piece.start == 0 {
-        header.trace(tracer);
-    }
-    if T::has_pointers() {
-        items[piece].trace(tracer);
-    }
+    // SAFETY: as in `scan_in_pieces`.
+    let ((header, items), walk) = unsafe {
+        (
+            SliceHead::<H, T>::parts(object.pointer()),
+            Walk::piece(tracer),
+        )
+    };
+    header.__walk(tracer, walk);
+    items.__walk(tracer, walk);
 }
 
 unsafe fn destroy_slice<H, T>(object: Address) {
@@ -151,13 +160,4 @@ unsafe fn destroy_slice<H, T>(object: Address) {
         let _header = (&raw const (*head).header).read();
         SliceHead::items(head).drop_in_place();
     }
-}
-
-/// # Safety
-///
-/// `object` starts a live object whose type has a [`SliceInfo`].
-#[inline]
-pub(crate) unsafe fn slice_len(object: Address) -> usize {
-    // SAFETY: the length is the first field of a `repr(C)` head.
-    unsafe { object.pointer::<usize>().read() }
 }

@@ -7,13 +7,27 @@
 //!    `trace`. So nothing waits past a hand-written impl, which may lend a temporary or hold a lock.
 //! 3. A shared `Arc` is entered once. Its entry is in the tracer, where frames below a hand-written
 //!    impl see it too. It goes with the frame that made it, after which the address may be reused.
+//!
+//! The same walk serves each [`Purpose`], and a hand-written impl always starts a whole one.
 
 use std::cell::RefCell;
+use std::mem::needs_drop;
 
-use super::{Address, Trace, Tracer};
+use super::pieces::{PIECE_BYTES, Part, Rest};
+use super::{Address, Owned, Trace, Tracer};
 
 /// How many owners may be on the stack in one frame. A balanced tree seldom has more levels.
 const MAX_DEPTH: u32 = 24;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    /// Reports every pointer before it returns.
+    Whole,
+    /// Reports about a piece's pointers, and leaves a [`Rest`] for each part that it did not reach.
+    Pieces,
+    /// Reports no pointer, and adds up what the value owns.
+    Measure,
+}
 
 /// Where a trace is among the owners of a value that is borrowed for `'a`.
 #[derive(Clone, Copy)]
@@ -21,6 +35,7 @@ pub struct Walk<'a, 'gc> {
     frame: Option<&'a Frame<'a, 'gc>>,
     /// The owners on the stack since the frame began or last resumed one.
     depth: u32,
+    purpose: Purpose,
 }
 
 /// The owners that were too deep to recurse into.
@@ -54,15 +69,88 @@ impl Drop for Forget<'_> {
 
 impl<'a, 'gc> Walk<'a, 'gc> {
     /// Outside every owner.
-    const START: Self = Self {
-        frame: None,
-        depth: 0,
-    };
+    #[inline(always)]
+    const fn new(purpose: Purpose) -> Self {
+        Self {
+            frame: None,
+            depth: 0,
+            purpose,
+        }
+    }
 
     /// The body of `trace`, for a type that has its own `__walk`.
     #[inline(always)]
     pub fn start<T: ?Sized + Trace<'gc>>(value: &'a T, tracer: &mut Tracer) {
-        value.__walk(tracer, Self::START);
+        value.__walk(tracer, Self::new(Purpose::Whole));
+    }
+
+    /// Begins a piece.
+    ///
+    /// # Safety
+    ///
+    /// What is walked stays in place, unchanged but for its cells, until each [`Rest`] is dropped or
+    /// is resumed no more.
+    #[inline(always)]
+    pub(super) unsafe fn piece(tracer: &mut Tracer) -> Self {
+        tracer.room_in_piece = PIECE_BYTES;
+        Self::new(Purpose::Pieces)
+    }
+
+    #[inline(always)]
+    pub(crate) fn measure<T: ?Sized + Trace<'gc>>(value: &'a T) -> Owned {
+        let mut tracer = Tracer::new();
+        if needs_drop::<T>() {
+            value.__walk(&mut tracer, Self::new(Purpose::Measure));
+        }
+        tracer.owned
+    }
+
+    #[inline(always)]
+    pub(crate) fn measures(self) -> bool {
+        self.purpose == Purpose::Measure
+    }
+
+    #[inline(always)]
+    pub(super) fn is_in_pieces(self) -> bool {
+        self.purpose == Purpose::Pieces
+    }
+
+    /// Whether a `T` holds anything that this walk is after. Whatever owns memory needs dropping.
+    #[inline(always)]
+    pub(super) fn enters<T: Trace<'gc>>(self) -> bool {
+        if self.measures() {
+            needs_drop::<T>()
+        } else {
+            T::has_pointers()
+        }
+    }
+
+    /// Counts one buffer from the global allocator.
+    #[inline(always)]
+    pub(crate) fn own(self, bytes: usize, tracer: &mut Tracer) {
+        if self.measures() {
+            tracer.owned.add_buffer(bytes);
+        }
+    }
+
+    /// Walks parts of `size` bytes each, or leaves them for later if they do not fit in the piece.
+    #[inline(always)]
+    pub(super) fn each<P: Part<'a, 'gc>>(
+        self,
+        parts: impl ExactSizeIterator<Item = P> + Send + 'a,
+        size: usize,
+        tracer: &mut Tracer,
+    ) {
+        match self.purpose {
+            Purpose::Whole => {}
+            Purpose::Measure => tracer.owned.parts += parts.len(),
+            Purpose::Pieces => match tracer.room_in_piece.checked_sub(parts.len() * size) {
+                Some(room) => tracer.room_in_piece = room,
+                // SAFETY: the promise made to `piece`.
+                None => return unsafe { Rest::leave(parts, size, None, tracer) },
+            },
+        }
+        parts.for_each(|part| part.walk(tracer, self));
     }
 
     /// Runs `contents` a level down, or has `owner` walked again from a shallow place.
@@ -77,12 +165,12 @@ impl<'a, 'gc> Walk<'a, 'gc> {
         contents: impl FnOnce(&mut Tracer, Self),
     ) {
         match self.frame {
-            _ if !nests => contents(tracer, Self::START),
-            None => outermost(owner, tracer),
+            _ if !nests => contents(tracer, Self::new(self.purpose)),
+            None => self.outermost(owner, tracer),
             Some(frame) if self.depth == MAX_DEPTH => frame.defer(owner),
-            frame => {
+            Some(_) => {
                 let depth = self.depth + 1;
-                contents(tracer, Self { frame, depth });
+                contents(tracer, Self { depth, ..self });
             }
         }
     }
@@ -99,20 +187,20 @@ impl<'a, 'gc> Walk<'a, 'gc> {
         // With no frame, nothing would remove the entry.
         !self.has_frame() || tracer.seen.insert(shared)
     }
-}
 
-/// Traces a value whole, in a frame of its own.
-pub(super) fn outermost<'gc, T: ?Sized + Trace<'gc>>(value: &T, tracer: &mut Tracer) {
-    let outer = tracer.seen.len();
-    let forget = Forget { tracer, outer };
-    let frame = Frame::default();
-    let walk = Walk {
-        frame: Some(&frame),
-        depth: 0,
-    };
-    value.__walk(forget.tracer, walk);
-    while let Some(owner) = frame.next() {
-        owner.__walk(forget.tracer, walk);
+    /// Walks a value in a frame of its own.
+    pub(super) fn outermost<T: ?Sized + Trace<'gc>>(self, value: &T, tracer: &mut Tracer) {
+        let outer = tracer.seen.len();
+        let forget = Forget { tracer, outer };
+        let frame = Frame::default();
+        let walk = Walk {
+            frame: Some(&frame),
+            ..Walk::new(self.purpose)
+        };
+        value.__walk(forget.tracer, walk);
+        while let Some(owner) = frame.next() {
+            owner.__walk(forget.tracer, walk);
+        }
     }
 }
 

@@ -36,7 +36,7 @@ pub(crate) trait Visitor {
     /// Sees each edge of an object's first reading, and of later ones each that discovers.
     fn edge(&mut self, edge: Edge) -> ControlFlow<()>;
 
-    /// Sees, once, the bytes that an object's `Charge`s stand for.
+    /// Sees, once, the bytes that an object owns outside the heap, or has a `Charge` for.
     fn charged(&mut self, _object: Object, _bytes: u64) {}
 }
 
@@ -179,7 +179,8 @@ impl<V: Visitor> Walk<'_, V> {
     }
 
     fn read_object(&mut self, start: Address) -> ControlFlow<()> {
-        if !self.scan(start) {
+        let owned = span_of(start).owned(span_of(start).index_of(start));
+        if !self.scan(start) && owned == 0 {
             return Continue(());
         }
         if self.tracer.contended.pop().is_some() {
@@ -187,7 +188,7 @@ impl<V: Visitor> Walk<'_, V> {
             return Continue(());
         }
         let object = self.find(start).expect("only numbered objects are read");
-        let charged = std::mem::take(&mut self.tracer.external);
+        let charged = std::mem::take(&mut self.tracer.external).saturating_add(owned);
         if charged > 0 {
             self.visitor.charged(object, charged);
         }

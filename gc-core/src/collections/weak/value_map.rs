@@ -71,7 +71,7 @@ where
             key: K,
             value: Gc<'gc, V>,
         ) -> Result<Option<Gc<'gc, V>>, AllocError> {
-            let weak = cx.try_downgrade(value)?;
+            let weak = cx.downgrade_beside(value, cx.weigh(&key))?;
             self.upsert(cx, key, |_| Ok(Step::Set(weak)))
         }
     );
@@ -85,9 +85,10 @@ where
             key: K,
             value: Gc<'gc, V>,
         ) -> Result<Gc<'gc, V>, AllocError> {
+            let key_bytes = cx.weigh(&key);
             let found = self.upsert(cx, key, |old| match old.and_then(|old| old.upgrade(cx)) {
                 Some(_) => Ok(Step::Keep),
-                None => cx.try_downgrade(value).map(Step::Set),
+                None => cx.downgrade_beside(value, key_bytes).map(Step::Set),
             })?;
             Ok(found.unwrap_or(value))
         }

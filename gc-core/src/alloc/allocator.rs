@@ -44,7 +44,6 @@ pub(crate) struct Allocator {
 }
 
 impl Allocator {
-    #[inline(always)]
     pub fn new(colour: Colour, may_rewind: bool) -> Self {
         let (bill, rewind) = Default::default();
         Self {

@@ -81,17 +81,17 @@ impl Cursor {
 }
 
 pub(crate) struct Cursors {
-    places: [Cursor; PLACES],
+    /// Boxed, since each copy made on the way to a thread's state would stay resident in its stack.
+    places: Box<[Cursor; PLACES]>,
     overflow: HashMap<(TypeId, usize), Cursor>,
 }
 
 impl Cursors {
-    /// Inlined, like its callers: each copy made on the way would stay resident in a thread's stack.
-    #[inline(always)]
     pub fn new() -> Self {
+        let places: Box<[_]> = (0..PLACES).map(|_| Cursor::vacant()).collect();
         Self {
             overflow: HashMap::new(),
-            places: [const { Cursor::vacant() }; PLACES],
+            places: places.try_into().ok().expect("it has that length"),
         }
     }
 

@@ -68,10 +68,10 @@ impl Lists {
             unsafe { span.into_pages(|run| self.pages.free(run)) };
         } else if *span.swept() != self.sweeps {
             self.unswept.push(span);
-        } else if span.is_sparse() {
-            self.sparse.entry(span.class).or_default().push(span);
         } else if span.is_full() {
             self.full.push(span);
+        } else if span.is_sparse() {
+            self.sparse.entry(span.class).or_default().push(span);
         } else {
             self.partial[span.class].push(span);
         }

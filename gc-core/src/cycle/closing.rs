@@ -44,8 +44,8 @@ impl Closing {
     }
 
     /// As [`Ephemerons::forget_some`].
-    pub fn forget_some(&mut self, most: usize) -> bool {
-        self.ephemerons.forget_some(most)
+    pub fn forget_some(&mut self) -> bool {
+        self.ephemerons.forget_some()
     }
 
     fn weak_patience(&self) -> u32 {

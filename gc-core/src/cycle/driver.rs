@@ -240,7 +240,7 @@ impl Driver {
             return false;
         }
         let root_bytes = heap.roots.bytes();
-        if self.closing.forget_some(DRIVER_WORK)
+        if self.closing.forget_some()
             || heap.grey.forget_some(DRIVER_WORK)
             // SAFETY: no marker is left, and an inspection would hold the driver's lock.
             || unsafe { heap.roots.trim_some() }

@@ -3,21 +3,18 @@
 //! A pass looks at each unresolved pair once, and then follows the values whose keys are marked.
 //! While it does, marking a key releases its values at once, so a chain in any order takes one pass.
 
-use std::collections::BTreeSet;
-
+use super::waiting::Waiting;
 use super::{Marker, Marking};
 use crate::memory::Span;
 use crate::trace::{Address, Tracer};
 
 #[derive(Default)]
 pub(crate) struct Ephemerons {
-    /// As `(key, value)`. Those before `examined` had white keys when this pass looked.
-    unresolved: Vec<(Address, Address)>,
+    /// Those before `examined` had white keys when this pass looked.
+    waiting: Waiting,
     examined: usize,
     /// Pairs that markers found, which no pass has seen yet.
     arrivals: Vec<(Address, Address)>,
-    /// By the start of their keys. A hash table would stall the driver each time that it grew.
-    waiting: BTreeSet<(Address, Address)>,
 }
 
 impl Ephemerons {
@@ -26,12 +23,8 @@ impl Ephemerons {
     }
 
     /// Frees some of its memory once the cycle is over, and says whether there was any.
-    pub fn forget_some(&mut self, most: usize) -> bool {
-        let any = !self.unresolved.is_empty() || !self.waiting.is_empty();
-        (0..most).for_each(|_| _ = self.waiting.pop_first());
-        self.unresolved.truncate(self.waiting.len());
-        self.unresolved.shrink_to_fit();
-        any
+    pub fn forget_some(&mut self) -> bool {
+        self.waiting.forget_some()
     }
 
     /// Takes the pass about `budget` further, and says whether it is over.
@@ -49,13 +42,14 @@ impl Ephemerons {
         let mut work = 0;
         while work < budget {
             work += 1;
-            if let Some(&(key, value)) = self.unresolved.get(self.examined) {
-                if is_marked(key) {
-                    self.unresolved.swap_remove(self.examined);
+            if self.waiting.link_next() {
+                continue;
+            }
+            if self.examined < self.waiting.len() {
+                if let Some(value) = self.waiting.release(self.examined, is_marked) {
                     release(value, marker);
-                } else {
-                    self.examined += 1;
                 }
+                self.examined += 1;
             } else if let Some((key, value)) =
                 self.arrivals.pop().or_else(|| marker.pop_ephemeron())
             {
@@ -64,16 +58,12 @@ impl Ephemerons {
                 } else {
                     // SAFETY: as above.
                     let key_object = unsafe { Span::of(key) }.start_of(key);
-                    self.waiting.insert((key_object, value));
-                    self.unresolved.push((key, value));
+                    self.waiting.add(key_object, value);
                     self.examined += 1;
-                    work += 8;
                 }
             } else {
                 let mut on_mark = |object, tracer: &mut Tracer| {
-                    let pairs = (object, Address::new(0))..(object + 1, Address::new(0));
-                    let released = self.waiting.extract_if(pairs, |_| true);
-                    tracer.edges.extend(released.map(|(_, value)| value));
+                    self.waiting.release_for(object, &mut tracer.edges)
                 };
                 let marked = if marker.is_touched() {
                     marker.mark_with(marking, budget, false, &mut on_mark)

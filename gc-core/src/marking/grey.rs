@@ -26,8 +26,8 @@ pub(super) enum Work {
 #[derive(Default)]
 pub(crate) struct Grey {
     queue: Queue<Work>,
-    /// Ephemerons that have been scanned, as `(key, value)`.
-    ephemerons: Mutex<Vec<(Address, Address)>>,
+    /// Ephemerons that have been scanned, as packets of `(key, value)`.
+    ephemerons: Mutex<Vec<Vec<(Address, Address)>>>,
     /// The mutexes stamped in this cycle. Nothing is swept before it ends, so all are intact.
     stamped: Mutex<BTreeSet<Address>>,
     /// The shared `Arc`s that a marker has taken on in this cycle. Marked objects keep them intact.
@@ -53,7 +53,7 @@ impl Grey {
     /// Forgets the last cycle, and whatever its scopes shaded after it had ended.
     pub fn reset(&self) {
         while self.queue.pop().is_some() {}
-        self.take_ephemerons();
+        self.ephemerons.lock().clear();
         self.take_stamped();
         self.claimed.lock().clear();
         let Tally {
@@ -103,13 +103,18 @@ impl Grey {
             // SAFETY: it was just scanned.
             unsafe { self.stamp(mutex, Round::BEFORE_ALL) };
         }
+        self.add_ephemerons(tracer);
+    }
+
+    pub(super) fn add_ephemerons(&self, tracer: &mut Tracer) {
         if !tracer.ephemerons.is_empty() {
-            self.ephemerons.lock().append(&mut tracer.ephemerons);
+            self.ephemerons.lock().push(take(&mut tracer.ephemerons));
         }
     }
 
+    /// A packet, which is empty if there is none.
     pub(super) fn take_ephemerons(&self) -> Vec<(Address, Address)> {
-        take(&mut self.ephemerons.lock())
+        self.ephemerons.lock().pop().unwrap_or_default()
     }
 
     /// Rule 9.

@@ -173,7 +173,9 @@ impl Marker {
 
     /// Marks for about `budget` pointers, taking shared work when it runs out. Returns the work done.
     pub fn mark(&mut self, marking: Marking<'_>, budget: usize) -> usize {
-        self.mark_with(marking, budget, true, &mut ignore)
+        let work = self.mark_with(marking, budget, true, &mut ignore);
+        marking.grey.add_ephemerons(&mut self.tracer);
+        work
     }
 
     /// As `mark`, but only what it holds already.

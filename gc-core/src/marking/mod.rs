@@ -5,6 +5,7 @@ mod follow;
 mod grey;
 mod marker;
 mod stamps;
+mod waiting;
 
 pub(crate) use ephemerons::Ephemerons;
 pub(crate) use grey::Grey;

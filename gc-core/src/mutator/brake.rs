@@ -6,7 +6,7 @@ use super::{Due, Local, collect_for_room, work};
 use crate::config::Collector;
 use crate::cycle::Caller;
 use crate::pacing::constants::{ASSIST_WORK, FOR_BACKLOG, SLICE_WORK};
-use crate::pacing::{GaveUp, Patience};
+use crate::pacing::{GaveUp, Patience, destructors_owed, hold_up_grace};
 use crate::process::fork;
 use crate::services::{Look, wait};
 use crate::stats::ActivityKind;
@@ -65,7 +65,8 @@ fn wait_for_room(
         }
     };
     if wait(heap.clock(), nap, look) == Err(GaveUp::Lull) {
-        heap.targets.note_hold_up(round);
+        let grace = hold_up_grace(heap.threads.count(), heap.settings.cores);
+        heap.targets.note_lull(round, heap.clock().now(), grace);
     }
 }
 
@@ -119,7 +120,8 @@ pub(super) fn pay_dues(local: &Local) {
 fn admit(local: &Local) {
     let heap = local.heap();
     let (line, expected) = (heap.targets.line(), local.pace.take_expected());
-    let bytes = expected.max(local.pace.stride() as u64);
+    let stride = heap.targets.plan().stride(heap.threads.count());
+    let bytes = expected.max(stride);
     let mut turn = None;
     if line.is_taken() || patience(local, bytes).is_some() {
         heap.targets.stir();
@@ -134,6 +136,7 @@ fn admit(local: &Local) {
             || false,
             || work(heap, SLICE_WORK, |_| false),
         );
+        local.pace.grant(stride);
     }
     local.pace.promise(local, expected);
     drop(turn);
@@ -141,7 +144,10 @@ fn admit(local: &Local) {
 
 fn wait_for_destructors(local: &Local) {
     let heap = local.heap();
-    let is_clear = || !heap.targets.plan().is_backlogged(heap.jobs.backlog());
+    let owed = destructors_owed(local.pace.take_backlogged(), heap.threads.count());
+    let paid = heap.jobs.freed().saturating_add(owed);
+    let is_clear =
+        || heap.jobs.freed() >= paid || !heap.targets.plan().is_backlogged(heap.jobs.backlog());
     local.timed(ActivityKind::Throttle, || {
         let must_wait = !is_clear();
         await_jobs(heap, FOR_BACKLOG, is_clear);

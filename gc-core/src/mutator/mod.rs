@@ -55,8 +55,6 @@ pub(crate) struct Local {
 }
 
 impl Local {
-    /// Inlined, like its callers: each copy made on the way would stay resident in a thread's stack.
-    #[inline(always)]
     fn new(heap: &Core, number: u32) -> Self {
         let colour = Colour {
             finished: heap.rounds.load().finished(),

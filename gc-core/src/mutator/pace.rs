@@ -21,12 +21,19 @@ pub(super) struct Pace {
     /// The open scope's shares of the heap's promised and set-aside bytes.
     promise: Cell<u64>,
     set_aside: Cell<u64>,
+    /// What it has allocated while destructors were far behind, and has not waited for.
+    backlogged: Cell<u64>,
 }
 
 impl Pace {
     #[inline]
     pub fn stride(&self) -> usize {
         self.stride.get() as usize
+    }
+
+    /// Gives the thread the whole stride that it has waited for.
+    pub fn grant(&self, stride: u64) {
+        self.stride.set(stride);
     }
 
     pub fn end_stride(&self) {
@@ -100,9 +107,6 @@ impl Pace {
                 stride = (stride / 8).max(STRIDE[0]);
             }
         }
-        if plan.is_backlogged(heap.jobs.backlog()) {
-            local.dues.owe(Due::Backlog);
-        }
         if heap.workers.size() == 0 {
             (heap.scavenger).release_some(
                 &heap.space,
@@ -130,6 +134,17 @@ impl Pace {
         self.size.set(size);
         self.change_promise(local, self.promise.get().saturating_sub(bytes));
         local.dues.owe_exit();
+        let heap = local.heap();
+        if bytes > 0 && heap.targets.plan().is_backlogged(heap.jobs.backlog()) {
+            self.backlogged
+                .set(self.backlogged.get().saturating_add(bytes));
+            local.dues.owe(Due::Backlog);
+            local.ask_to_yield();
+        }
+    }
+
+    pub fn take_backlogged(&self) -> u64 {
+        self.backlogged.take()
     }
 
     fn change_promise(&self, local: &Local, bytes: u64) {

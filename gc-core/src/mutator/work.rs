@@ -79,7 +79,7 @@ pub(crate) fn finish_cycle(heap: &Core, number: u64, patience: Patience) -> bool
 
 /// Waits for jobs until `done`, or runs them if they have no thread. Says whether that came true.
 pub(crate) fn await_jobs(heap: &Core, patience: Patience, done: impl Fn() -> bool) -> bool {
-    while !done() && run_job_if_threadless(heap, || true) {}
+    while !done() && run_job_if_threadless(heap, || !done()) {}
     heap.jobs.wait(heap.clock(), patience, done)
 }
 

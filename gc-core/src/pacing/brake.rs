@@ -48,8 +48,25 @@ impl Plan {
 
     /// Whether destructors are so far behind that allocation should wait for them.
     pub fn is_backlogged(&self, backlog: u64) -> bool {
-        backlog > (self.spare.clamp(self.goal / CEILING_PARTS, self.goal)).max(LEAST_BACKLOG)
+        backlog
+            > (self
+                .spare
+                .clamp(self.goal / CEILING_PARTS, self.goal / BACKLOG_PARTS))
+            .max(LEAST_BACKLOG)
     }
+}
+
+/// How long lulls must go on before a scope is blamed. In a crowd a short one may only have lost its
+/// core, and letting the others run on would keep it waiting.
+pub(crate) fn hold_up_grace(threads: u64, cores: usize) -> Duration {
+    let crowd = (threads / cores as u64).saturating_sub(CROWD);
+    scaled(TURN, crowd as f64, LONGEST_LULL)
+}
+
+/// The bytes that backlogged destructors must free before a thread that has allocated these goes on.
+/// All threads may be waiting for the same ones, and the backlog must shrink all the same.
+pub(crate) fn destructors_owed(allocated: u64, threads: u64) -> u64 {
+    allocated.saturating_mul(2 * threads.max(1))
 }
 
 fn scaled(unit: Duration, times: f64, most: Duration) -> Duration {

@@ -74,6 +74,9 @@ pub const BRAKE: Duration = millis(2);
 pub const LONGEST_BRAKE: Duration = millis(1000);
 /// How long nothing may move before the open scopes are taken to be waiting for the waiter.
 pub const LONGEST_LULL: Duration = millis(100);
+/// Threads to a core that are no crowd, and the time that each further one may keep a scope from it.
+pub const CROWD: u64 = 8;
+pub const TURN: Duration = micros(500);
 /// Bytes that threads may allocate unslowed while a scope holds the cycle up: 40 ms at full speed.
 pub const SLACK: u64 = 96 << 20;
 /// Parts of the goal that a held-up heap grows by in the first second past its slack. It then grows
@@ -83,6 +86,8 @@ pub const CREEP_PARTS: u64 = 10;
 pub const LEAST_CREEP: u64 = 6 << 20;
 /// Parts of a hard limit, of which one is kept free for the spans that other threads take.
 pub const ROOM_PARTS: u64 = 32;
+/// Parts of the goal, of which dead objects that wait for their destructors may take one.
+pub const BACKLOG_PARTS: u64 = 8;
 /// Bytes of dead objects that may always wait for their destructors: a few spans.
 pub const LEAST_BACKLOG: u64 = 1 << 20;
 

@@ -16,7 +16,7 @@ mod scope_size;
 mod simulation;
 mod wait;
 
-pub(crate) use brake::{Pressure, is_short_of_room};
+pub(crate) use brake::{Pressure, destructors_owed, hold_up_grace, is_short_of_room};
 pub(crate) use pacer::{Outcome, Pacer};
 pub(crate) use plan::{Plan, Progress};
 pub(crate) use scope_size::ScopeSize;

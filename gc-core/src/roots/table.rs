@@ -265,22 +265,23 @@ impl RootTable {
             align: PAGE,
         };
         let page = (chunks.pages.allocate(request)).expect("the system refused memory for roots");
-        let slots = std::array::from_fn(|_| RootSlot {
-            count: AtomicUsize::new(0),
-            address: AtomicUsize::new(0),
-            pointer: UnsafeCell::new(RawPointer::UNSET),
-        });
-        // SAFETY: the page was just allocated, and is the size of a chunk.
+        // SAFETY: the page was just allocated, and is the size of a chunk. It is written in place,
+        // since a copy would stay resident in the thread's stack.
         unsafe {
-            let chunk = NonNull::new_unchecked(Address::new(page.start).pointer());
-            chunk.write(Chunk {
-                heap_id: self.heap_id,
-                heap: self.heap.clone(),
-                orphans: AtomicUsize::new(SLOTS + 1),
-                index: chunks.all.len().into(),
-                region: chunks.pages.region_of(page.start).clone(),
-                slots,
-            });
+            let chunk = Address::new(page.start).pointer::<Chunk>();
+            (&raw mut (*chunk).heap_id).write(self.heap_id);
+            (&raw mut (*chunk).heap).write(self.heap.clone());
+            (&raw mut (*chunk).orphans).write(AtomicUsize::new(SLOTS + 1));
+            (&raw mut (*chunk).index).write(chunks.all.len().into());
+            (&raw mut (*chunk).region).write(chunks.pages.region_of(page.start).clone());
+            for index in 0..SLOTS {
+                (&raw mut (*chunk).slots[index]).write(RootSlot {
+                    count: AtomicUsize::new(0),
+                    address: AtomicUsize::new(0),
+                    pointer: UnsafeCell::new(RawPointer::UNSET),
+                });
+            }
+            let chunk = NonNull::new_unchecked(chunk);
             chunks.all.push(chunk);
             chunk
         }

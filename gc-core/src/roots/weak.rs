@@ -203,9 +203,10 @@ impl WeakTable {
                 None => break,
             }
         }
-        if entries.pending.is_empty() {
-            let kept = entries.current.len();
-            entries.pending.shrink_to(kept);
+        // A little at a time, since unmapping takes time too.
+        let needed = entries.pending.len() + entries.current.len();
+        if let Some(less) = entries.pending.capacity().checked_sub(8 * CLEARED_PER_CALL) {
+            entries.pending.shrink_to(less.max(2 * needed));
         }
         true
     }

@@ -71,7 +71,7 @@ struct Counts {
     /// Bytes charged since the backlog was last empty. Dead objects are not traced, so this stands
     /// in for their `Charge`s.
     charged: Gauge,
-    /// Changes with each destructor. Its value is kept when a wait gives up on one.
+    /// About the bytes that jobs have freed. Its value is kept when a wait gives up on a destructor.
     progress: Gauge,
     stuck_at: Gauge,
     /// The crew's thread, and one more than the weight of the job that is running.
@@ -109,6 +109,10 @@ impl<H: Send + Sync + 'static> Jobs<H> {
         Some(self.counts.backlog.get())
             .filter(|&bytes| bytes > 0)
             .map_or(0, |bytes| bytes + self.counts.charged.get())
+    }
+
+    pub fn freed(&self) -> u64 {
+        self.counts.progress.get()
     }
 
     pub fn submitted(&self) -> u64 {
@@ -149,12 +153,13 @@ impl<H: Send + Sync + 'static> Jobs<H> {
         let weight = job.weight();
         self.counts.running.set(weight + 1);
         drop(errand);
-        let progressed = || self.counts.progress.set(self.counts.progress.get() + 1);
+        let progressed = |bytes| self.counts.progress.set(self.freed() + bytes);
         let (outer, mut span, mut is_done) = (RUNNING_FOR.replace(self.id()), None, true);
         match job {
             Job::Destroy(condemned) => {
+                let each = condemned.bytes_each();
                 is_done = span.insert(condemned).run(|| {
-                    progressed();
+                    progressed(each);
                     go_on()
                 });
             }
@@ -163,7 +168,7 @@ impl<H: Send + Sync + 'static> Jobs<H> {
         }
         RUNNING_FOR.set(outer);
         let _errand = Pass::for_errand();
-        progressed();
+        progressed(CLEANUP_WEIGHT);
         self.counts.running.set(0);
         if is_done {
             span.into_iter().for_each(|span| space.acquit(span));

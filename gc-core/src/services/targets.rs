@@ -1,5 +1,7 @@
 //! The pacer, its plan where a refill can read it with no lock, and what the brake goes by.
 
+use std::time::Duration;
+
 use crate::pacing::{Pacer, Plan, Pressure};
 use crate::protocol::Round;
 use crate::sync::{Baton, Gauge, PlainMutex};
@@ -17,7 +19,9 @@ pub(crate) struct Targets {
     promised: Gauge,
     /// Changes as threads stop for the brake, and as scopes that a round waits for end.
     stirrings: Gauge,
-    /// The last round in which a wait met a lull.
+    /// The last round in which a wait met a lull, and when the first did.
+    lulled: PlainMutex<(Round, Duration)>,
+    /// The last round in which lulls went on for long enough to blame a scope.
     held_up: Gauge,
     /// Threads wait outside in turn, so that none is starved and only the first polls.
     line: Baton<()>,
@@ -86,8 +90,14 @@ impl Targets {
         }
     }
 
-    pub fn note_hold_up(&self, round: Round) {
-        self.held_up.set(round.to_bits());
+    pub fn note_lull(&self, round: Round, now: Duration, grace: Duration) {
+        let lulled = &mut *self.lulled.lock();
+        if lulled.0 != round {
+            *lulled = (round, now);
+        }
+        if now.saturating_sub(lulled.1) >= grace {
+            self.held_up.set(round.to_bits());
+        }
     }
 
     pub fn promised(&self) -> u64 {

@@ -52,7 +52,6 @@ pub(super) enum Reclaimed {
 }
 
 impl Record {
-    #[inline(always)]
     pub fn new(number: u32, colour: Colour, may_rewind: bool) -> Self {
         Self {
             presence: Presence::new(),

@@ -1,7 +1,25 @@
 //! The buffer that a value reports its pointers into.
 
 use super::seen::Seen;
-use super::{Address, Owned, Rest};
+use super::{Address, Rest};
+
+/// What allocators round a buffer up to on 64-bit systems, at the least.
+pub(crate) const GRAIN: u64 = 16;
+
+/// Memory that a value owns outside the heap.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Owned {
+    pub bytes: u64,
+    /// The elements that were visited to find that out.
+    pub parts: usize,
+}
+
+impl Owned {
+    #[inline(always)]
+    pub(super) fn add_buffer(&mut self, bytes: usize) {
+        self.bytes += (bytes as u64).next_multiple_of(GRAIN);
+    }
+}
 
 /// Collects the pointers that a value reports. Pass it on to each field's `trace`.
 pub struct Tracer {

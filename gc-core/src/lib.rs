@@ -92,7 +92,7 @@
 //! # Features
 //!
 //! - `verify` checks each concurrent mark with a second one, and poisons freed memory.
-//! - `tracing` and `metrics` report each cycle through those crates.
+//! - `tracing` and `metrics` report cycles and the heap's figures through those crates.
 //!
 //! Under `--cfg loom`, the whole API works inside `loom::model`.
 

@@ -1,20 +1,30 @@
-//! Names a scope that holds up a cycle.
+//! Times a scope that holds up a cycle, and names it.
+//!
+//! Entering a scope reads no clock, so its age counts from the first look that found it in the way.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::Location;
 use std::time::Duration;
 
 use crate::protocol::Round;
-use crate::threads::{Label, Registry};
+use crate::sync::PlainMutex;
+use crate::threads::{Label, Record, Registry};
 
 /// Shorter than the stop-the-world mode's wait for open scopes, so that a look follows each.
 const LONGEST_BETWEEN_LOOKS: Duration = Duration::from_millis(10);
 
+/// A scope's round, its thread, and that thread's count of slow edges.
+type ScopeId = (Round, u32, u64);
+
+/// Only the driver looks. Any thread may ask what it found.
 #[derive(Default)]
-pub(crate) struct HoldUps {
-    last_look: Duration,
-    /// By round, thread and its count of slow edges: since when every look has found it in the way.
-    suspects: BTreeMap<(Round, u32, u64), Duration>,
+pub(crate) struct HoldUps(PlainMutex<Findings>);
+
+#[derive(Default)]
+struct Findings {
+    last_look: Option<Duration>,
+    /// Since when every look has found each in the way.
+    suspects: BTreeMap<ScopeId, Duration>,
     /// Each thread's `enter` call is named only once.
     named: BTreeSet<(u32, &'static Location<'static>)>,
 }
@@ -23,27 +33,26 @@ impl HoldUps {
     /// A warning for each scope that has newly held `round` up for longer than `patience`. Scopes
     /// of that round count too if the driver `wants_all` to end.
     pub fn look(
-        &mut self,
+        &self,
         threads: &Registry,
         round: Round,
         wants_all: bool,
         now: Duration,
         patience: Duration,
     ) -> Vec<String> {
-        let mut warnings = Vec::new();
-        if now.abs_diff(self.last_look) < LONGEST_BETWEEN_LOOKS.min(patience / 8) {
+        let (found, mut warnings) = (&mut *self.0.lock(), Vec::new());
+        let is_recent = |last| now.abs_diff(last) < LONGEST_BETWEEN_LOOKS.min(patience / 8);
+        if found.last_look.is_some_and(is_recent) {
             return warnings;
         }
-        self.last_look = now;
-        let earlier = std::mem::take(&mut self.suspects);
+        found.last_look = Some(now);
+        let earlier = std::mem::take(&mut found.suspects);
         threads.for_each(|record| {
-            if (record.presence().round()).is_some_and(|seen| wants_all || seen != round) {
-                let label = record.label();
-                let scope = (round, label.number(), label.slow_edges());
-                let since =
-                    *(self.suspects.entry(scope)).or_insert(*earlier.get(&scope).unwrap_or(&now));
-                let waited = now.saturating_sub(since);
-                if waited > patience && self.named.insert((label.number(), label.entered_at())) {
+            if let Some(scope) = open_scope(record).filter(|scope| wants_all || scope.0 != round) {
+                let since = *earlier.get(&scope).unwrap_or(&now);
+                found.suspects.insert(scope, since);
+                let (label, waited) = (record.label(), now.saturating_sub(since));
+                if waited > patience && found.named.insert((label.number(), label.entered_at())) {
                     warnings.push(describe(label, waited));
                 }
             }
@@ -51,10 +60,27 @@ impl HoldUps {
         warnings
     }
 
-    /// No cycle is waiting.
-    pub fn clear(&mut self) {
-        self.suspects.clear();
+    /// When the oldest scope that is still open was first found in the way.
+    pub fn oldest(&self, threads: &Registry) -> Option<Duration> {
+        let (found, mut open) = (self.0.lock(), Vec::new());
+        if !found.suspects.is_empty() {
+            threads.for_each(|record| open.extend(open_scope(record)));
+        }
+        let since = open.iter().filter_map(|scope| found.suspects.get(scope));
+        since.min().copied()
     }
+
+    /// No cycle is waiting.
+    pub fn clear(&self) {
+        let mut found = self.0.lock();
+        found.last_look = None;
+        found.suspects.clear();
+    }
+}
+
+fn open_scope(record: &Record) -> Option<ScopeId> {
+    let (label, round) = (record.label(), record.presence().round()?);
+    Some((round, label.number(), label.slow_edges()))
 }
 
 fn describe(label: &Label, waited: Duration) -> String {

@@ -8,14 +8,13 @@ use std::sync::Weak;
 use std::thread::Builder;
 use std::time::Duration;
 
-use super::{Crew, Look, wait};
+use super::{Crew, Look, Report, wait};
 use crate::alloc::{Condemned, Space};
 use crate::pacing::constants::FOR_STUCK_DESTRUCTOR;
 use crate::pacing::{GaveUp, Patience};
 use crate::process::fork::Pass;
 use crate::process::{contain_panic, dropping_stack, this_thread};
 use crate::roots::Cleanup;
-use crate::stats::CycleRecord;
 use crate::sync::{Acquire, AtomicU64, Clock, Gauge, PlainMutex, Queue, Release, Signal};
 
 /// What a queued cleanup counts for in the backlog, in bytes.
@@ -40,7 +39,7 @@ std::thread_local! {
 pub(crate) enum Job {
     Destroy(Condemned),
     Cleanup(Cleanup),
-    Report(Box<CycleRecord>),
+    Report(Report),
 }
 
 impl Job {
@@ -143,7 +142,7 @@ impl<H: Send + Sync + 'static> Jobs<H> {
         &self,
         space: &Space,
         mut go_on: impl FnMut() -> bool,
-        report: impl FnOnce(&CycleRecord),
+        deliver: impl FnOnce(&Report),
     ) -> bool {
         let (_job, errand) = (Pass::for_job(), Pass::for_errand());
         let unfinished = self.unfinished.lock().pop();
@@ -164,7 +163,7 @@ impl<H: Send + Sync + 'static> Jobs<H> {
                 });
             }
             Job::Cleanup(cleanup) => _ = contain_panic(cleanup),
-            Job::Report(record) => _ = contain_panic(|| report(&record)),
+            Job::Report(report) => _ = contain_panic(|| deliver(&report)),
         }
         RUNNING_FOR.set(outer);
         let _errand = Pass::for_errand();

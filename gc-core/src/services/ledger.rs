@@ -3,6 +3,7 @@
 use std::mem::{replace, take};
 use std::time::Duration;
 
+use super::HoldUps;
 use crate::pacing::constants::LONGEST_SLICE;
 use crate::stats::ActivityKind::{self, Close, Gate, Mark, Marking, Prepare, Sweep};
 use crate::stats::{Activity, CpuTimes, CycleRecord, Stats};
@@ -11,9 +12,17 @@ use crate::sync::{Clock, PlainMutex};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
     Mutator,
+    /// A mutator in a call of `collect`. It asked for the work, so that is no stall.
+    Volunteer,
     Worker,
     /// A worker on a core that no mutator wants.
     SpareWorker,
+}
+
+impl Role {
+    pub fn is_worker(self) -> bool {
+        matches!(self, Self::Worker | Self::SpareWorker)
+    }
 }
 
 /// A thread's number, and what its time counts as.
@@ -23,6 +32,7 @@ pub(crate) struct Actor(pub u32, pub Role);
 pub(crate) struct Ledger {
     clock: Clock,
     books: PlainMutex<Books>,
+    hold_ups: HoldUps,
 }
 
 #[derive(Default)]
@@ -48,12 +58,17 @@ impl Ledger {
                 activities,
                 ..Books::default()
             }),
+            hold_ups: HoldUps::default(),
         }
     }
 
     #[inline]
     pub fn clock(&self) -> &Clock {
         &self.clock
+    }
+
+    pub fn hold_ups(&self) -> &HoldUps {
+        &self.hold_ups
     }
 
     pub fn since_last_cycle(&self) -> Duration {
@@ -74,7 +89,7 @@ impl Ledger {
         let start = self.clock.now();
         let worked = work();
         if worked {
-            let (background, duration) = (role != Role::Mutator, self.clock.since(start));
+            let (background, duration) = (role.is_worker(), self.clock.since(start));
             self.book(
                 role,
                 Activity {
@@ -109,7 +124,7 @@ impl Ledger {
         let books = &mut *self.books.lock();
         let totals = &mut books.totals;
         let cpu = match (kind, role) {
-            (Mark, Role::Mutator) => {
+            (Mark, Role::Mutator | Role::Volunteer) => {
                 books.lost += cost;
                 Some(&mut totals.cpu.assist)
             }
@@ -122,7 +137,7 @@ impl Ledger {
             *cpu += duration;
             books.worked += cost;
         }
-        if !background {
+        if role == Role::Mutator {
             *match kind {
                 Mark => &mut totals.assist_time,
                 Sweep => &mut totals.sweep_time,
@@ -151,7 +166,9 @@ impl Ledger {
             time.as_secs_f64() / (of.as_secs_f64() * threads as f64).max(1e-9)
         };
         record.cpu = totals.cpu - replace(&mut books.last_cpu, totals.cpu);
-        record.cpu_fraction = share(totals.cpu.total(), phases[3], record.cores);
+        let taken = totals.cpu.assist + totals.cpu.background + totals.cpu.pause_on(record.cores);
+        // Threads that outnumber the cores can book more time than there was.
+        record.cpu_fraction = share(taken, phases[3], record.cores).min(1.0);
         if let Some(activities) = &mut books.activities {
             for (kind, &[start, end]) in [Prepare, Marking, Close]
                 .into_iter()

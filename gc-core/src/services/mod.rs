@@ -10,10 +10,10 @@ mod targets;
 mod wait;
 
 pub(crate) use crew::Crew;
-pub(crate) use hold_ups::HoldUps;
+use hold_ups::HoldUps;
 pub(crate) use jobs::{Job, Jobs};
 pub(crate) use ledger::{Actor, Ledger, Role};
-pub(crate) use reports::{Observer, Reports};
+pub(crate) use reports::{Observer, Report, Reports};
 pub(crate) use scavenger::Scavenger;
 pub(crate) use targets::Targets;
 pub(crate) use wait::{Look, wait};

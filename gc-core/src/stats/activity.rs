@@ -10,7 +10,7 @@ use std::time::Duration;
 pub struct Activity {
     /// The heap's number for the thread, or [`Activity::NO_THREAD`] for a phase.
     pub thread: u32,
-    /// Whether the thread is the collector's own. If not, a mutator lost this time.
+    /// Whether the thread is the collector's own. If not, a mutator spent this time.
     pub background: bool,
     /// What was going on.
     pub kind: ActivityKind,

@@ -9,13 +9,13 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CpuTimes {
-    /// Marking by mutators, to pay for what they allocated.
+    /// Marking by mutators, to pay for what they allocated, as they lock a mutex, or in `collect`.
     pub assist: Duration,
     /// Marking by workers, within their share of the cores.
     pub background: Duration,
     /// Marking by workers on cores that no mutator wanted.
     pub idle: Duration,
-    /// Work inside pauses.
+    /// Work inside pauses, which one thread does. The trace line counts it on every core.
     pub pause: Duration,
     /// Sweeping, on any thread.
     pub sweep: Duration,
@@ -25,6 +25,11 @@ impl CpuTimes {
     /// The sum of all five classes.
     pub fn total(&self) -> Duration {
         self.assist + self.background + self.idle + self.pause + self.sweep
+    }
+
+    /// Go's measure of pauses: they keep every core from the program.
+    pub(crate) fn pause_on(&self, cores: usize) -> Duration {
+        self.pause.saturating_mul(cores as u32)
     }
 
     fn combine(self, other: Self, each: fn(Duration, Duration) -> Duration) -> Self {

@@ -23,11 +23,17 @@ pub struct CycleRecord {
     /// The collector's processor time in this cycle.
     pub cpu: CpuTimes,
     /// The collector's share of all cores since the heap was made, from 0 to 1.
+    ///
+    /// As in Go, it counts assists, background marking, and each pause on every core. It leaves out
+    /// idle marking and sweeping.
     pub cpu_fraction: f64,
     /// The heap's size when the cycle began.
     pub heap_start: u64,
     /// The heap's size when marking ended.
     pub heap_end: u64,
+    /// The most that the heap held since the previous cycle ended. It is above `heap_end` if
+    /// scopes gave memory back as they ended. The trace line shows this one.
+    pub heap_peak: u64,
     /// What the cycle found alive.
     pub live: u64,
     /// The size at which this cycle aimed to end.

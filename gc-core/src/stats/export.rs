@@ -1,14 +1,16 @@
 //! Hands each finished cycle to the `tracing` and `metrics` crates, behind features of those names.
 
-use super::{CycleRecord, Stats};
+use super::CycleRecord;
 
-/// Emits one cycle. `stats` is called only if a feature needs it.
-#[cfg_attr(not(feature = "metrics"), expect(unused_variables))]
-pub(crate) fn export(record: &CycleRecord, stats: impl FnOnce() -> Stats) {
+#[cfg_attr(
+    not(any(feature = "tracing", feature = "metrics")),
+    expect(unused_variables)
+)]
+pub(crate) fn export(record: &CycleRecord) {
     #[cfg(feature = "tracing")]
     emit_event(record);
     #[cfg(feature = "metrics")]
-    super::metrics::update(record, &stats());
+    super::metrics::add_samples(record);
 }
 
 #[cfg(feature = "tracing")]
@@ -24,6 +26,7 @@ fn emit_event(record: &CycleRecord) {
         cpu_seconds = record.cpu.total().as_secs_f64(),
         heap_start_bytes = record.heap_start,
         heap_end_bytes = record.heap_end,
+        heap_peak_bytes = record.heap_peak,
         live_bytes = record.live,
         goal_bytes = record.goal,
         next_goal_bytes = record.next_goal,

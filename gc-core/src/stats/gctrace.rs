@@ -5,7 +5,14 @@ use std::time::Duration;
 
 use super::CycleRecord;
 
-/// There is no opening pause, so both sums begin with 0. Roots are reported as stacks.
+/// The line for a peak that no cycle has reported. Parsers of Go's line pass over it.
+pub(crate) fn peak_line(now: Duration, bytes: u64) -> String {
+    let (seconds, millis) = (now.as_secs(), now.subsec_millis());
+    format!("gc-core @{seconds}.{millis:03}s: {} MB peak", bytes >> 20)
+}
+
+/// There is no opening pause, so both sums begin with 0. Roots are reported as stacks. Go's heap
+/// only grows until marking ends, so tools take its size then for the peak, and get ours there.
 impl fmt::Display for CycleRecord {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (seconds, millis) = (self.start.as_secs(), self.start.subsec_millis());
@@ -15,13 +22,18 @@ impl fmt::Display for CycleRecord {
         let [mark, paused] = [self.mark, self.paused()].map(Millis);
         write!(f, "0+{mark}+{paused} ms clock, ")?;
         let cpu = self.cpu;
-        let [assist, background, idle, pause] =
-            [cpu.assist, cpu.background, cpu.idle, cpu.pause].map(Millis);
+        let [assist, background, idle, pause] = [
+            cpu.assist,
+            cpu.background,
+            cpu.idle,
+            cpu.pause_on(self.cores),
+        ]
+        .map(Millis);
         write!(f, "0+{assist}/{background}/{idle}+{pause} ms cpu, ")?;
 
         let mebibytes = |bytes: u64| bytes >> 20;
-        let [start, end, live] = [self.heap_start, self.heap_end, self.live].map(mebibytes);
-        write!(f, "{start}->{end}->{live} MB, ")?;
+        let [start, peak, live] = [self.heap_start, self.heap_peak, self.live].map(mebibytes);
+        write!(f, "{start}->{peak}->{live} MB, ")?;
         let [goal, roots] = [self.goal, self.root_bytes].map(mebibytes);
         write!(f, "{goal} MB goal, {roots} MB stacks, 0 MB globals, ")?;
         let forced = if self.forced { " (forced)" } else { "" };

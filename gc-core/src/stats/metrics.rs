@@ -1,11 +1,12 @@
-//! The figures for the `metrics` crate, each summed over the process's heaps.
+//! The figures for the `metrics` crate, each taken over all of the process's heaps.
 //!
 //! A label for the heap would leave a series behind for every heap that was ever made.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use metrics::{counter, gauge, histogram};
+use metrics::Unit::{self, Bytes, Count, Microseconds, Seconds};
+use metrics::{counter, describe_counter, describe_gauge, describe_histogram, gauge, histogram};
 
 use super::{CycleRecord, Stats};
 use crate::process::fork::Pass;
@@ -19,26 +20,55 @@ enum Kind {
 }
 use Kind::{Counter, Gauge, Labelled};
 
+/// A name, a unit and help text.
+#[derive(Clone, Copy)]
+struct Metric(&'static str, Unit, &'static str);
+
 /// Counters are integers, so times are in microseconds.
-const CPU: &str = "gc_cpu_microseconds_total";
-const STALL: &str = "gc_stall_microseconds_total";
+const CPU: Metric = Metric(
+    "gc_cpu_microseconds_total",
+    Microseconds,
+    "Time that threads worked for the collector",
+);
+const STALL: Metric = Metric(
+    "gc_stall_microseconds_total",
+    Microseconds,
+    "Time that mutators lost to the collector",
+);
+const MARK: Metric = Metric(
+    "gc_mark_seconds",
+    Seconds,
+    "Each cycle's wall time, less its pauses",
+);
+const PAUSE: Metric = Metric(
+    "gc_pause_seconds",
+    Seconds,
+    "Each pause, from the request to stop until threads could run again",
+);
+const OLDEST_SCOPE: Metric = Metric(
+    "gc_oldest_scope_seconds",
+    Seconds,
+    "How long the oldest open scope has kept a cycle waiting, a lower bound on its age",
+);
 
-type Figure = (&'static str, Kind, fn(&Stats) -> u64);
+type Figure = (Metric, Kind, fn(&Stats) -> u64);
 
+/// Those that are sums over the heaps.
 #[rustfmt::skip]
-const FIGURES: [Figure; 21] = [
-    ("gc_cycles_total", Counter, |stats| stats.cycles),
-    ("gc_forced_cycles_total", Counter, |stats| stats.forced_cycles),
-    ("gc_allocated_bytes_total", Counter, |stats| stats.allocated_bytes),
-    ("gc_allocated_objects_total", Counter, |stats| stats.allocated_objects),
-    ("gc_freed_bytes_total", Counter, |stats| stats.freed_bytes),
-    ("gc_freed_objects_total", Counter, |stats| stats.freed_objects),
-    ("gc_rewound_bytes_total", Counter, |stats| stats.rewound_bytes),
-    ("gc_live_bytes", Gauge, |stats| stats.live_bytes),
-    ("gc_heap_bytes", Gauge, |stats| stats.heap_bytes),
-    ("gc_goal_bytes", Gauge, |stats| stats.goal_bytes),
-    ("gc_resident_bytes", Gauge, |stats| stats.resident_bytes),
-    ("gc_mapped_bytes", Gauge, |stats| stats.mapped_bytes),
+const FIGURES: [Figure; 22] = [
+    (Metric("gc_cycles_total", Count, "Finished cycles"), Counter, |stats| stats.cycles),
+    (Metric("gc_forced_cycles_total", Count, "Finished cycles that the program asked for"), Counter, |stats| stats.forced_cycles),
+    (Metric("gc_allocated_bytes_total", Bytes, "Bytes allocated"), Counter, |stats| stats.allocated_bytes),
+    (Metric("gc_allocated_objects_total", Count, "Objects allocated"), Counter, |stats| stats.allocated_objects),
+    (Metric("gc_freed_bytes_total", Bytes, "Bytes freed"), Counter, |stats| stats.freed_bytes),
+    (Metric("gc_freed_objects_total", Count, "Objects freed"), Counter, |stats| stats.freed_objects),
+    (Metric("gc_rewound_bytes_total", Bytes, "Bytes freed as a scope ended, with no cycle"), Counter, |stats| stats.rewound_bytes),
+    (Metric("gc_live_bytes", Bytes, "What the last cycle found alive"), Gauge, |stats| stats.live_bytes),
+    (Metric("gc_heap_bytes", Bytes, "The last cycle's survivors, and what was allocated since"), Gauge, |stats| stats.heap_bytes),
+    (Metric("gc_peak_heap_bytes", Bytes, "The most that each heap has held"), Gauge, |stats| stats.peak_heap_bytes),
+    (Metric("gc_goal_bytes", Bytes, "The heap size at which the next cycle aims to end"), Gauge, |stats| stats.goal_bytes),
+    (Metric("gc_resident_bytes", Bytes, "Memory held from the system"), Gauge, |stats| stats.resident_bytes),
+    (Metric("gc_mapped_bytes", Bytes, "Address space mapped, resident or not"), Gauge, |stats| stats.mapped_bytes),
     (CPU, Labelled("class", "assist"), |stats| micros(stats.cpu.assist)),
     (CPU, Labelled("class", "background"), |stats| micros(stats.cpu.background)),
     (CPU, Labelled("class", "idle"), |stats| micros(stats.cpu.idle)),
@@ -54,49 +84,81 @@ fn micros(time: Duration) -> u64 {
     time.as_micros() as u64
 }
 
+/// Wide, since a heap with no goal reports the largest there is.
+type Sums = [u128; FIGURES.len()];
+
 struct Books {
-    /// Wide, since a heap with no goal reports the largest there is.
-    sums: [u128; FIGURES.len()],
+    sums: Sums,
     by_heap: BTreeMap<u64, [u64; FIGURES.len()]>,
+    /// Of the heaps that are held up.
+    oldest_scopes: BTreeMap<u64, Duration>,
 }
 
 static BOOKS: PlainMutex<Books> = PlainMutex::new(Books {
     sums: [0; _],
     by_heap: BTreeMap::new(),
+    oldest_scopes: BTreeMap::new(),
 });
 
-pub(super) fn update(record: &CycleRecord, stats: &Stats) {
-    let sums = {
-        let _errand = Pass::for_errand();
-        let mut books = BOOKS.lock();
-        let new = FIGURES.map(|(.., read)| read(stats));
-        let old = books.by_heap.insert(record.heap, new).unwrap_or_default();
-        for (sum, (new, old)) in books.sums.iter_mut().zip(new.into_iter().zip(old)) {
-            *sum = *sum + u128::from(new) - u128::from(old);
-        }
-        books.sums
-    };
-    emit(sums);
-    histogram!("gc_mark_seconds").record(record.mark);
-    for pause in &record.pauses {
-        histogram!("gc_pause_seconds").record(pause.duration);
+impl Books {
+    fn totals(&self) -> (Sums, Duration) {
+        let oldest = self.oldest_scopes.values().max();
+        (self.sums, oldest.copied().unwrap_or_default())
     }
 }
 
-/// The recorder is a user's code, so it runs with nothing held.
-fn emit(sums: [u128; FIGURES.len()]) {
-    for ((name, kind, _), sum) in FIGURES.into_iter().zip(sums) {
+pub(super) fn add_samples(record: &CycleRecord) {
+    let [mark, pauses] = [MARK, PAUSE].map(|Metric(name, unit, help)| {
+        describe_histogram!(name, unit, help);
+        histogram!(name)
+    });
+    mark.record(record.mark);
+    (record.pauses.iter()).for_each(|pause| pauses.record(pause.duration));
+}
+
+/// The recorder is a user's code, so it runs with nothing held. It may have been installed since
+/// the last call, so each describes the metrics anew.
+fn emit((sums, oldest_scope): (Sums, Duration)) {
+    let set = |Metric(name, unit, help), value: f64| {
+        describe_gauge!(name, unit, help);
+        gauge!(name).set(value);
+    };
+    set(OLDEST_SCOPE, oldest_scope.as_secs_f64());
+    for ((metric @ Metric(name, unit, help), kind, _), sum) in FIGURES.into_iter().zip(sums) {
+        if !matches!(kind, Gauge) {
+            describe_counter!(name, unit, help);
+        }
         match kind {
-            Gauge => gauge!(name).set(sum as f64),
+            Gauge => set(metric, sum as f64),
             Counter => counter!(name).absolute(sum as u64),
             Labelled(key, value) => counter!(name, key => value).absolute(sum as u64),
         }
     }
 }
 
-/// Takes the heap of this id out of the gauges as it is dropped. The counters keep what it added.
+/// The part that the heap of this id has in the figures.
 pub(crate) struct Share(pub u64);
 
+impl Share {
+    pub fn update(&self, stats: &Stats) {
+        let errand = Pass::for_errand();
+        let mut books = BOOKS.lock();
+        let new = FIGURES.map(|(.., read)| read(stats));
+        let old = books.by_heap.insert(self.0, new).unwrap_or_default();
+        for (sum, (new, old)) in books.sums.iter_mut().zip(new.into_iter().zip(old)) {
+            *sum = *sum + u128::from(new) - u128::from(old);
+        }
+        match stats.oldest_scope {
+            Duration::ZERO => books.oldest_scopes.remove(&self.0),
+            age => books.oldest_scopes.insert(self.0, age),
+        };
+        let totals = books.totals();
+        drop((books, errand));
+        emit(totals);
+    }
+}
+
+/// Takes the heap out of the gauges. The counters keep what it added.
 impl Drop for Share {
     fn drop(&mut self) {
         let errand = Pass::for_errand();
@@ -109,8 +171,9 @@ impl Drop for Share {
                 *sum -= u128::from(old);
             }
         }
-        let sums = books.sums;
+        books.oldest_scopes.remove(&self.0);
+        let totals = books.totals();
         drop((books, errand));
-        crate::process::contain_panic(|| emit(sums));
+        crate::process::contain_panic(|| emit(totals));
     }
 }

@@ -14,5 +14,6 @@ pub use activity::{Activity, ActivityKind};
 pub use cpu::CpuTimes;
 pub use cycle::{CycleRecord, Pause};
 pub(crate) use export::export;
+pub(crate) use gctrace::peak_line;
 pub use histogram::{Bucket, Histogram};
 pub use totals::Stats;

@@ -20,6 +20,8 @@ pub struct Stats {
     /// What objects own outside the heap, in std's types, until their destructors have run. The two
     /// figures above and the goal count it too.
     pub owned_bytes: u64,
+    /// The most that `heap_bytes` has been.
+    pub peak_heap_bytes: u64,
     /// The heap size at which the next cycle aims to end.
     pub goal_bytes: u64,
     /// All bytes ever allocated. Slots count once a thread reserves them, so this and the next can
@@ -43,7 +45,7 @@ pub struct Stats {
     pub memory_limit: Option<u64>,
     /// The collector's processor time.
     pub cpu: CpuTimes,
-    /// Time that mutators lost to marking.
+    /// Time that mutators lost to marking, and to tracing a `GcMutex` again as they locked it.
     pub assist_time: Duration,
     /// Time that mutators lost to sweeping.
     pub sweep_time: Duration,
@@ -54,5 +56,12 @@ pub struct Stats {
     /// Each pause, from the request to stop until threads could run again.
     pub pauses: Histogram,
     /// Each single loss of a mutator: an assist, a sweep, a throttle or a wait at a pause.
+    ///
+    /// Work done in a call of `collect` is no loss, here or in the four times above.
     pub stalls: Histogram,
+    /// How long the oldest scope that a cycle is waiting for has been open, at least.
+    ///
+    /// Entering a scope reads no clock, so this counts from when the collector first found the scope
+    /// in its way. It is zero while the collector waits for none.
+    pub oldest_scope: Duration,
 }

@@ -7,6 +7,9 @@ use crate::sync::{Gauge, MOST_BYTES};
 pub(crate) struct Usage {
     /// What the pacer steers by: the last cycle's survivors, and all allocated since. A balance.
     heap: Gauge,
+    /// The most that `heap` was before a fall: ever, and since the last cycle ended.
+    peak: Gauge,
+    cycle_peak: Gauge,
     /// The part of `heap` that open scopes are expected to rewind.
     set_aside: Gauge,
     /// Allocated black in this cycle. A balance.
@@ -89,13 +92,29 @@ impl Usage {
     pub fn end_cycle(&self, Reading(before): Reading, marked: Option<u64>) -> [u64; 3] {
         let (size, black) = (Gauge::as_balance(before), self.black.balance());
         let live = marked.unwrap_or(size.saturating_sub(black));
-        self.heap.add((live + black).wrapping_sub(before));
+        self.change_heap((live + black).wrapping_sub(before));
         [size, live, black]
+    }
+
+    /// The most that the heap held before any fall since the last call.
+    pub fn take_cycle_peak(&self) -> u64 {
+        self.cycle_peak.take()
+    }
+
+    /// Every change goes through here, so that no peak is missed. Growth pays nothing for that.
+    fn change_heap(&self, growth: u64) {
+        if growth.cast_signed() < 0 {
+            let size = self.heap();
+            self.peak.raise(size);
+            self.cycle_peak.raise(size);
+        }
+        self.heap.add(growth);
     }
 
     pub fn fill_in(&self, stats: &mut Stats) {
         stats.heap_bytes = self.heap();
         stats.owned_bytes = self.owned();
+        stats.peak_heap_bytes = self.peak.get().max(stats.heap_bytes);
         stats.allocated_bytes = self.allocated_bytes.balance();
         stats.allocated_objects = self.allocated_objects.balance();
         stats.freed_bytes = self.freed_bytes.get();
@@ -127,7 +146,7 @@ impl Usage {
         // A balance that wrapped would read as nothing.
         let fits = |balance: &Gauge| growth.cast_signed() < 0 || balance.balance() < MOST_BYTES;
         if !stale && fits(&self.heap) {
-            self.heap.add(growth);
+            self.change_heap(growth);
         }
         if black && fits(&self.black) {
             self.black.add(growth);

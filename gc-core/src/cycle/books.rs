@@ -63,6 +63,7 @@ impl Books {
 
         record.mark = (now.saturating_sub(record.start)).saturating_sub(record.paused());
         (record.heap_end, record.live, record.goal) = (size, live, heap.targets.plan().goal);
+        record.heap_peak = heap.space.usage.take_cycle_peak().max(size);
         (record.resident, record.root_bytes) = (resident as u64, heap.roots.bytes());
         (record.rounds, record.forced) = (rounds, was_forced);
         let phases = [record.start, marking_began, closing_began, now];

@@ -132,14 +132,17 @@ impl Heap {
         self.core()
     }
 
-    /// Waits until the observer and the trace line have seen every cycle that has ended.
+    /// Waits until the observer and the trace line have seen every cycle that has ended, and the
+    /// trace and the metrics have the heap's peak and its present figures.
     ///
     /// # Panics
     ///
     /// Inside a scope of this heap.
     #[track_caller]
     pub fn flush_reports(&self) {
-        runtime::flush_jobs(self.outside_scope("flush_reports"));
+        let core = self.outside_scope("flush_reports");
+        core.report_final();
+        runtime::flush_jobs(core);
     }
 
     /// A number that no other heap of this process has, or has had.

@@ -14,7 +14,7 @@ use crate::process::contain_panic;
 use crate::process::fork::Pass;
 use crate::protocol::{Phase, Rounds, State};
 use crate::roots::{RootTable, WeakTable};
-use crate::services::{Crew, Job, Jobs, Ledger, Observer, Reports, Scavenger, Targets};
+use crate::services::{Crew, Job, Jobs, Ledger, Observer, Report, Reports, Scavenger, Targets};
 use crate::stats::Stats;
 use crate::sync::{Clock, Relaxed};
 use crate::threads::Registry;
@@ -139,16 +139,31 @@ impl Core {
     /// Runs a job, and says whether there was one. The thread has no scope open (rule 12).
     pub fn run_job(&self, go_on: impl FnMut() -> bool) -> bool {
         self.follow_fork();
-        (self.jobs).run_next(&self.space, go_on, |record| {
-            self.reports.deliver(record, || self.stats())
-        })
+        (self.jobs).run_next(&self.space, go_on, |report| self.deliver(report))
     }
 
-    /// Hands the features the records that had no thread to go to, on the same terms.
+    fn deliver(&self, report: &Report) {
+        self.reports.deliver(report, self.clock(), || self.stats());
+    }
+
+    /// Queues a report of the figures as they stand, since no more cycles may end.
+    pub fn report_final(&self) {
+        if self.reports.wants_figures() {
+            let _errand = self.errand();
+            self.jobs.submit(Job::Report(Report::Final));
+        }
+    }
+
+    /// Hands the features the reports that had no thread to go to, on the same terms.
     pub fn export_kept(&self) {
         self.follow_fork();
-        for record in self.reports.take_kept() {
-            contain_panic(|| self.reports.deliver(&record, || self.stats()));
+        // An interim report must not overtake the lines of cycles that have ended.
+        let is_ours = self.reports.wants_figures()
+            && self.workers.size() == 0
+            && self.jobs.have_run(self.jobs.submitted());
+        let interim = is_ours.then(|| self.reports.interim(self.clock(), self.is_collecting()));
+        for report in self.reports.take_kept().iter().chain(&interim.flatten()) {
+            contain_panic(|| self.deliver(report));
         }
     }
 
@@ -162,6 +177,9 @@ impl Core {
             .targets
             .read(|pacer| (pacer.gogc(), pacer.memory_limit()));
         stats.goal_bytes = self.targets.plan().goal;
+        if let Some(since) = self.ledger.hold_ups().oldest(&self.threads) {
+            stats.oldest_scope = self.clock().since(since);
+        }
         stats
     }
 
@@ -211,6 +229,7 @@ impl Drop for Core {
     fn drop(&mut self) {
         // SAFETY: a scope borrows a handle, and none is left.
         unsafe { self.threads.clear(&self.space) };
+        self.report_final();
         while self.run_job(|| true) {}
         self.export_kept();
         let cleanups = self.weaks.take_cleanups();

@@ -10,7 +10,7 @@ use crate::marking::Marking;
 use crate::pacing::constants::DRIVER_WORK;
 use crate::process::warn;
 use crate::protocol::{Phase, Round, State};
-use crate::services::{Actor, HoldUps, Job};
+use crate::services::{Actor, Job};
 use crate::stats::ActivityKind;
 
 /// The steps that `cycle/mod.rs` lists.
@@ -47,7 +47,6 @@ pub(super) struct Driver {
     closing: Closing,
     books: Books,
     full_stop: FullStop,
-    hold_ups: HoldUps,
     /// The round that the running or latest cycle began from.
     idle_round: Round,
 }
@@ -205,8 +204,8 @@ impl Driver {
         for payload in heap.grey.take_payloads() {
             heap.jobs.submit(Job::Cleanup(Box::new(|| drop(payload))));
         }
-        if let Some(record) = heap.reports.offer(record) {
-            heap.jobs.submit(Job::Report(Box::new(record)));
+        if let Some(report) = heap.reports.offer(record) {
+            heap.jobs.submit(Job::Report(report));
         }
     }
 
@@ -255,16 +254,15 @@ impl Driver {
         true
     }
 
-    fn find_hold_ups(&mut self, heap: &Core, state: State) -> Vec<String> {
+    fn find_hold_ups(&self, heap: &Core, state: State) -> Vec<String> {
         if cfg!(loom) || !heap.is_collecting() {
-            self.hold_ups.clear();
+            heap.ledger.hold_ups().clear();
             return Vec::new();
         }
         // A full stop waits for every scope, but those that end in time take a slow path as they do.
         let wants_all = self.stage == Stage::Idle && self.stops_the_world(heap);
         let (now, patience) = (heap.clock().now(), heap.settings.stall_warning);
-        self.hold_ups
-            .look(&heap.threads, state.round(), wants_all, now, patience)
+        (heap.ledger.hold_ups()).look(&heap.threads, state.round(), wants_all, now, patience)
     }
 }
 

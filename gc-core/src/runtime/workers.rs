@@ -10,7 +10,7 @@ use crate::cycle::Core;
 use crate::mutator::{make_worker, work};
 use crate::pacing::constants::{CROWDED_NAP, SLICE_WORK, SLICES_PER_LOOK, WORKER_NAP, WORKER_SPIN};
 use crate::protocol::Phase;
-use crate::services::Role;
+use crate::services::{Job, Role};
 
 fn is_dedicated(heap: &Core, index: usize) -> bool {
     index < heap.settings.workers.unwrap_or(heap.settings.cores / 4)
@@ -49,8 +49,12 @@ pub(super) fn run_worker(heap: &Core, index: usize) {
         if may_spin && heap.clock().spin_until(WORKER_SPIN, has_news) {
             continue;
         }
+        let is_collecting = heap.is_collecting();
+        if is_first && let Some(report) = heap.reports.interim(heap.clock(), is_collecting) {
+            heap.jobs.submit(Job::Report(report));
+        }
         let most = match index {
-            0 if heap.is_collecting() => Some(if is_crowded {
+            0 if is_collecting => Some(if is_crowded {
                 nap.max(CROWDED_NAP)
             } else {
                 nap

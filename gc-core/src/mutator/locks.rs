@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use super::Local;
 use crate::marking::MutexHead;
+use crate::stats::ActivityKind;
 use crate::trace::Address;
 
 #[derive(Default)]
@@ -116,7 +117,10 @@ fn wait_for(head: &MutexHead, local: &Local) {
 #[cold]
 unsafe fn retrace(mutex: Address, local: &Local) {
     let (epoch, rounds) = (local.view().epoch(), &local.heap().rounds);
-    // SAFETY: the caller's promise.
-    local.with_marker(|marker| unsafe { MutexHead::retrace(mutex, marker, epoch, rounds) });
+    local.timed(ActivityKind::Mark, || {
+        // SAFETY: the caller's promise.
+        local.with_marker(|marker| unsafe { MutexHead::retrace(mutex, marker, epoch, rounds) });
+        true
+    });
     local.after_shading();
 }

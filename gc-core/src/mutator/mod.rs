@@ -22,7 +22,7 @@ pub(crate) use chunk::{Handles, Slot};
 pub(crate) use scope::Scope;
 pub(crate) use token::Token;
 pub(crate) use weak::{add_cleanup, add_watch, revive};
-pub(crate) use work::{await_jobs, collect_for_room, finish_cycle, run_job_if_threadless, work};
+pub(crate) use work::{await_jobs, collect_for_room, run_job_if_threadless, volunteer, work};
 
 use crate::alloc::{Allocator, Colour};
 use crate::cycle::{Caller, Core, Step};

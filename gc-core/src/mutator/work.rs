@@ -36,7 +36,7 @@ fn mark(local: &Local, slice: usize, mut go_on: impl FnMut(bool) -> bool) -> boo
         loop {
             let done = local.with_marker(|marker| marker.mark(marking, slice));
             total += done;
-            if local.role.get() != Role::Mutator {
+            if local.role.get().is_worker() {
                 heap.grey.add_background_work(done);
             }
             let is_awaited = local.view().is_behind(heap.rounds.glance());
@@ -54,7 +54,7 @@ fn mark(local: &Local, slice: usize, mut go_on: impl FnMut(bool) -> bool) -> boo
 }
 
 /// Works until this cycle has been swept, and says whether it was.
-pub(crate) fn finish_cycle(heap: &Core, number: u64, patience: Patience) -> bool {
+fn finish_cycle(heap: &Core, number: u64, patience: Patience) -> bool {
     let mut looks = 0..;
     let look = || {
         if heap.cycle.is_swept(number) || heap.cycle.is_wrecked() {
@@ -75,6 +75,20 @@ pub(crate) fn finish_cycle(heap: &Core, number: u64, patience: Patience) -> bool
         heap.cycle.nap(time);
     };
     wait(heap.clock(), nap, look).is_ok() && !heap.cycle.is_wrecked()
+}
+
+/// As `finish_cycle`, for `collect`: it waits without bound, and its time is no stall.
+pub(crate) fn volunteer(heap: &Core, number: u64) -> bool {
+    struct Resume<'a>(&'a Local, Role);
+    impl Drop for Resume<'_> {
+        fn drop(&mut self) {
+            self.0.role.set(self.1);
+        }
+    }
+    with_local(heap, |local| {
+        let _resume = Resume(local, local.role.replace(Role::Volunteer));
+        finish_cycle(heap, number, Patience::ENDLESS)
+    })
 }
 
 /// Waits for jobs until `done`, or runs them if they have no thread. Says whether that came true.

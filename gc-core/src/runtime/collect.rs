@@ -5,13 +5,13 @@ use std::time::Duration;
 use crate::config::Gogc;
 use crate::cycle::{Core, WRECKED};
 use crate::mutator::{
-    await_jobs, collect_for_room, finish_cycle, is_inside_scope, run_job_if_threadless, work,
+    await_jobs, collect_for_room, is_inside_scope, run_job_if_threadless, volunteer, work,
 };
+use crate::pacing::Pacer;
 use crate::pacing::constants::{FOR_DESTRUCTORS, SLICE_WORK};
-use crate::pacing::{Pacer, Patience};
 
 pub(crate) fn collect(heap: &Core) {
-    let finish = |number| assert!(finish_cycle(heap, number, Patience::ENDLESS), "{WRECKED}");
+    let finish = |number| assert!(volunteer(heap, number), "{WRECKED}");
     // A span misses every sweep while it waits for its destructors, so those of earlier cycles must
     // be back first. A cycle that starts later finds all that is dead now.
     finish(heap.cycle.started());

@@ -1,10 +1,12 @@
 //! What the `tracing` and `metrics` features emit. Run with both on.
 #![cfg(all(feature = "tracing", feature = "metrics", not(loom)))]
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, mpsc};
+use std::thread;
+use std::time::Duration;
 
 use gc_core::{Heap, HeapBuilder, Root};
 use metrics::atomics::AtomicU64;
@@ -67,9 +69,13 @@ fn each_cycle_is_an_event_with_the_trace_line_and_its_figures() {
     }
 }
 
-/// By name and label. A gauge holds a float's bits, and a histogram its number of samples.
 #[derive(Default)]
-struct Figures(Mutex<BTreeMap<String, Arc<AtomicU64>>>);
+struct Figures {
+    /// By name and label. A gauge holds a float's bits, and a histogram its number of samples.
+    cells: Mutex<BTreeMap<String, Arc<AtomicU64>>>,
+    descriptions: Mutex<BTreeMap<String, (Option<Unit>, SharedString)>>,
+    callers: Mutex<BTreeSet<String>>,
+}
 
 impl Figures {
     fn cell(&self, key: &Key) -> Arc<AtomicU64> {
@@ -77,11 +83,23 @@ impl Figures {
             .labels()
             .map(|label| format!(" {}={}", label.key(), label.value()));
         let name = key.name().to_owned() + &labels.collect::<String>();
-        self.0.lock().unwrap().entry(name).or_default().clone()
+        let caller = thread::current().name().unwrap_or_default().to_owned();
+        self.callers.lock().unwrap().insert(caller);
+        self.cells.lock().unwrap().entry(name).or_default().clone()
     }
 
     fn get(&self, name: &str) -> u64 {
-        self.0.lock().unwrap()[name].load(Relaxed)
+        self.cells.lock().unwrap()[name].load(Relaxed)
+    }
+
+    fn gauge(&self, name: &str) -> Option<f64> {
+        Some(f64::from_bits(
+            self.cells.lock().unwrap().get(name)?.load(Relaxed),
+        ))
+    }
+
+    fn describe(&self, name: KeyName, unit: Option<Unit>, help: SharedString) {
+        (self.descriptions.lock().unwrap()).insert(name.as_str().to_owned(), (unit, help));
     }
 }
 
@@ -106,9 +124,17 @@ impl metrics::Recorder for Figures {
         Histogram::from_arc(Arc::new(Samples(self.cell(key))))
     }
 
-    fn describe_counter(&self, _: KeyName, _: Option<Unit>, _: SharedString) {}
-    fn describe_gauge(&self, _: KeyName, _: Option<Unit>, _: SharedString) {}
-    fn describe_histogram(&self, _: KeyName, _: Option<Unit>, _: SharedString) {}
+    fn describe_counter(&self, name: KeyName, unit: Option<Unit>, help: SharedString) {
+        self.describe(name, unit, help);
+    }
+
+    fn describe_gauge(&self, name: KeyName, unit: Option<Unit>, help: SharedString) {
+        self.describe(name, unit, help);
+    }
+
+    fn describe_histogram(&self, name: KeyName, unit: Option<Unit>, help: SharedString) {
+        self.describe(name, unit, help);
+    }
 }
 
 #[test]
@@ -146,6 +172,85 @@ fn metrics_are_summed_over_heaps_and_a_dropped_one_leaves_only_the_gauges() {
 
     drop(second);
     assert_eq!((live(), counters()), (4096.0, after));
+}
+
+#[test]
+fn every_metric_has_help_and_the_unit_that_its_name_says() {
+    let _turn = TURN.lock();
+    let figures = Figures::default();
+    let _default = metrics::set_default_local_recorder(&figures);
+    drop(collected_heap(Heap::builder(), 4096));
+
+    let (cells, descriptions) = (
+        figures.cells.lock().unwrap(),
+        figures.descriptions.lock().unwrap(),
+    );
+    assert_eq!(cells.len(), 25);
+    for name in cells.keys().filter_map(|key| key.split(' ').next()) {
+        let named = [Unit::Bytes, Unit::Microseconds, Unit::Seconds]
+            .into_iter()
+            .find(|unit| name.contains(unit.as_str()));
+        let (unit, help) = &descriptions[name];
+        assert_eq!(*unit, named.or(Some(Unit::Count)), "{name}");
+        assert!(!help.is_empty(), "{name}");
+    }
+}
+
+/// Runs `meanwhile` while another thread's scope has 32 MiB and holds the first cycle up.
+fn while_held_up(heap: &Heap, meanwhile: impl FnOnce()) {
+    let ((grown, has_grown), (release, is_released)) = (mpsc::channel(), mpsc::channel::<()>());
+    thread::scope(move |threads| {
+        threads.spawn(move || {
+            heap.enter(|cx| {
+                cx.alloc_slice_copy(&vec![0u8; 32 << 20]);
+                heap.request_collection();
+                grown.send(()).unwrap();
+                _ = is_released.recv();
+            })
+        });
+        let _release = release;
+        has_grown.recv().unwrap();
+        meanwhile();
+        assert_eq!(heap.stats().cycles, 0);
+    });
+}
+
+/// Does `nudge` until the figures show a hold-up, or none, and fails after a minute.
+fn await_hold_up(figures: &Figures, is_held_up: bool, nudge: impl Fn()) {
+    let is_shown = |_| {
+        nudge();
+        thread::sleep(Duration::from_millis(1));
+        let [age, size] =
+            ["gc_oldest_scope_seconds", "gc_heap_bytes"].map(|name| figures.gauge(name));
+        match is_held_up {
+            true => age > Some(0.0) && size >= Some(f64::from(32 << 20)),
+            false => age == Some(0.0),
+        }
+    };
+    assert!((0..60_000).any(is_shown), "held up: {is_held_up}");
+}
+
+#[test]
+fn metrics_follow_a_held_up_cycle_from_the_thread_for_jobs() {
+    let _turn = TURN.lock();
+    let figures = Arc::new(Figures::default());
+    metrics::set_global_recorder(figures.clone()).unwrap();
+    let heap = Heap::new();
+    while_held_up(&heap, || await_hold_up(&figures, true, || ()));
+    await_hold_up(&figures, false, || ());
+    let callers = figures.callers.lock().unwrap().clone();
+    assert_eq!(Vec::from_iter(callers), ["gc-finalizer"]);
+}
+
+#[test]
+fn with_no_threads_steps_keep_the_metrics_current() {
+    let _turn = TURN.lock();
+    let figures = Figures::default();
+    let _default = metrics::set_default_local_recorder(&figures);
+    let heap = Heap::builder().workers(0).build();
+    let step = || _ = heap.step(Duration::MAX);
+    while_held_up(&heap, || await_hold_up(&figures, true, step));
+    await_hold_up(&figures, false, step);
 }
 
 #[test]

@@ -40,7 +40,9 @@ fn each_cycle_prints_gos_line() {
     let Some(trace) = trace_under("madvdontneed=1,gctrace=1") else {
         return;
     };
-    let lines: Vec<_> = trace.lines().collect();
+    let lines: Vec<_> = (trace.lines())
+        .filter(|line| !line.ends_with(" MB peak"))
+        .collect();
     assert!(lines.len() >= 3, "{trace}");
     let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
     for (number, line) in (1..).zip(&lines) {

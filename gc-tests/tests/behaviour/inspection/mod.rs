@@ -1,6 +1,7 @@
 //! What an operator can see: the trace line, the observer, statistics, and the live graph.
 
 mod census;
+mod figures;
 mod gctrace;
 mod histogram;
 mod observer;

@@ -7,7 +7,7 @@ use gc_core::{Activity, ActivityKind, Collector, CpuTimes, CycleRecord, Gogc, He
 
 use super::{NODE_BYTES, churn, rooted_list};
 
-fn observed(builder: HeapBuilder) -> (Heap, Receiver<CycleRecord>) {
+pub fn observed(builder: HeapBuilder) -> (Heap, Receiver<CycleRecord>) {
     let (sender, records) = mpsc::channel();
     (
         builder

@@ -52,12 +52,13 @@ fn a_record_prints_as_gos_line() {
     record.cpu = cpu_times([450, 6_180, 3_000, 25, 900].map(micros));
     record.cpu_fraction = 0.129;
     record.heap_start = 60 << 20;
-    record.heap_end = (65 << 20) - 1;
+    record.heap_end = 62 << 20;
+    record.heap_peak = (65 << 20) - 1;
     record.live = 33 << 20;
     record.goal = 66 << 20;
     record.root_bytes = 1 << 20;
     record.cores = 2;
-    let line = "gc 7 @2.045s 12%: 0+12+0.031 ms clock, 0+0.45/6.1/3.0+0.025 ms cpu, \
+    let line = "gc 7 @2.045s 12%: 0+12+0.031 ms clock, 0+0.45/6.1/3.0+0.050 ms cpu, \
                 60->64->33 MB, 66 MB goal, 1 MB stacks, 0 MB globals, 2 P";
     assert_eq!(record.to_string(), line);
     record.forced = true;

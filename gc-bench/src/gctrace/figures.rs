@@ -10,9 +10,10 @@ const CPU_WINDOWS: f64 = 60.0;
 /// A line gives its start to the millisecond, so a shorter stretch would be mostly rounding.
 const SHORTEST_CPU_WINDOW: f64 = 0.02;
 
-pub fn pauses(logs: &[Log]) -> Chart {
-    let (log, worst) = highest(logs, |cycle| cycle.pause);
-    Chart {
+/// It is `None` if no cycle ended, and so is `cpu`.
+pub fn pauses(logs: &[Log]) -> Option<Chart> {
+    let (log, worst) = highest(logs, |cycle| cycle.pause)?;
+    Some(Chart {
         name: "pauses".to_owned(),
         title: "Longest pause of each cycle".to_owned(),
         caption: format!(
@@ -31,50 +32,58 @@ pub fn pauses(logs: &[Log]) -> Chart {
                 log.cycles.iter().map(|cycle| (cycle.start, cycle.pause)),
             )]
         }),
-    }
+    })
 }
 
 pub fn heap(logs: &[Log]) -> Chart {
-    let (log, peak) = highest(logs, |cycle| cycle.peak_heap);
+    let log = (logs.iter())
+        .max_by(|a, b| peak_heap(a).total_cmp(&peak_heap(b)))
+        .expect("there is a log");
+    let peak = peak_heap(log);
+    let live = (log.cycles.iter().rfind(|cycle| cycle.peak_heap == peak)).map_or_else(
+        || "with no cycle to report it".to_owned(),
+        |cycle| format!("with {} live", memory(cycle.live_heap)),
+    );
     Chart {
         name: "heap".to_owned(),
         title: "Heap at each cycle".to_owned(),
         caption: format!(
-            "The heap peaks at {}, with {} live, in {}.",
-            memory(peak.peak_heap),
-            memory(peak.live_heap),
+            "The heap peaks at {}, {live}, in {}.",
+            memory(peak),
             log.label
         ),
         x: TIME,
         y: Axis::linear("Heap", Unit::MEBIBYTES),
         series: each_log(logs, |log, style| {
-            let series = |name, alone, mark, size: fn(&Cycle) -> Option<f64>| {
-                let points = log
-                    .cycles
-                    .iter()
-                    .filter_map(|cycle| Some((cycle.start, size(cycle)?)));
+            let series = |name, alone, mark, points: Vec<_>| {
                 let style = if logs.len() == 1 { alone } else { style };
                 Series::new(format!("{}: {name}", log.label), style, mark, points)
             };
+            let each_cycle = |size: fn(&Cycle) -> Option<f64>| {
+                let point = |cycle: &Cycle| Some((cycle.start, size(cycle)?));
+                log.cycles.iter().filter_map(point).collect()
+            };
             [
-                series("in use", 0, Mark::Dots, |cycle| Some(cycle.peak_heap)),
-                series("goal", 3, Mark::DashedLine, |cycle| cycle.goal),
-                series("live", 2, Mark::Line, |cycle| Some(cycle.live_heap)),
+                series("in use", 0, Mark::Dots, heap_in_use(log).collect()),
+                series("goal", 3, Mark::DashedLine, each_cycle(|cycle| cycle.goal)),
+                series(
+                    "live",
+                    2,
+                    Mark::Line,
+                    each_cycle(|cycle| Some(cycle.live_heap)),
+                ),
             ]
         }),
     }
 }
 
-pub fn cpu(logs: &[Log]) -> Chart {
+pub fn cpu(logs: &[Log]) -> Option<Chart> {
     let shares = logs.iter().map(|log| {
-        format!(
-            "{}% in {} ({}% with idle marking)",
-            number(overall_cpu_percent(log, |cycle| cycle.cpu)),
-            log.label,
-            number(overall_cpu_percent(log, Cycle::cpu_with_idle)),
-        )
+        let [share, with_idle] = overall_cpu_percents(log).map(number);
+        format!("{share}% in {} ({with_idle}% with idle marking)", log.label)
     });
-    Chart {
+    let has_cycles = logs.iter().any(|log| !log.cycles.is_empty());
+    has_cycles.then(|| Chart {
         name: "cpu".to_owned(),
         title: "CPU taken by the collector".to_owned(),
         caption: format!(
@@ -84,7 +93,7 @@ pub fn cpu(logs: &[Log]) -> Chart {
         x: TIME,
         y: Axis::linear("Share of all processors", Unit::PERCENT),
         series: each_log(logs, |log, style| {
-            let span = log.cycles[log.cycles.len() - 1].end - origin(log);
+            let span = log.cycles.last().map_or(0.0, |last| last.end) - origin(log);
             let window = (span / CPU_WINDOWS).max(SHORTEST_CPU_WINDOW);
             let series = |name, alone, mark, cost: fn(&Cycle) -> f64| {
                 let style = if logs.len() == 1 { alone } else { style };
@@ -97,7 +106,7 @@ pub fn cpu(logs: &[Log]) -> Chart {
                 series("assists", 1, Mark::Dots, |cycle| cycle.assist_cpu),
             ]
         }),
-    }
+    })
 }
 
 pub fn summary(logs: &[Log]) -> Table {
@@ -115,16 +124,17 @@ pub fn summary(logs: &[Log]) -> Table {
     let rows = logs.iter().map(|log| {
         let sample = |figure: fn(&Cycle) -> f64| log.cycles.iter().map(figure).collect::<Sample>();
         let pauses = sample(|cycle| cycle.pause);
+        let [share, with_idle] = overall_cpu_percents(log).map(Cell::percent);
         vec![
             Cell::from(&log.label),
             pauses.count().into(),
             pause(pauses.median()),
             pause(pauses.quantile(0.99)),
             pause(pauses.max()),
-            Cell::mebibytes(sample(|cycle| cycle.peak_heap).max()),
+            Cell::mebibytes(peak_heap(log)),
             Cell::mebibytes(sample(|cycle| cycle.live_heap).max()),
-            Cell::percent(overall_cpu_percent(log, |cycle| cycle.cpu)),
-            Cell::percent(overall_cpu_percent(log, Cycle::cpu_with_idle)),
+            share,
+            with_idle,
         ]
     });
     Table::new(header, rows)
@@ -149,23 +159,42 @@ fn each_log<const N: usize>(
     all.filter(|series| !series.points.is_empty()).collect()
 }
 
-fn highest(logs: &[Log], figure: fn(&Cycle) -> f64) -> (&Log, &Cycle) {
+fn highest(logs: &[Log], figure: fn(&Cycle) -> f64) -> Option<(&Log, &Cycle)> {
     logs.iter()
         .flat_map(|log| log.cycles.iter().map(move |cycle| (log, cycle)))
         .max_by(|a, b| figure(a.1).total_cmp(&figure(b.1)))
-        .expect("there is a log, and every log has a cycle")
+}
+
+/// Every size that the log gives as a peak, after its time.
+fn heap_in_use(log: &Log) -> impl Iterator<Item = (f64, f64)> {
+    let cycles = log
+        .cycles
+        .iter()
+        .map(|cycle| (cycle.start, cycle.peak_heap));
+    cycles.chain(log.peaks.iter().map(|peak| (peak.time, peak.size)))
+}
+
+fn peak_heap(log: &Log) -> f64 {
+    heap_in_use(log).map(|point| point.1).fold(0.0, f64::max)
 }
 
 /// When the log's record begins: with the program, unless its first lines are missing.
 fn origin(log: &Log) -> f64 {
-    let first = &log.cycles[0];
-    if first.number <= 1 { 0.0 } else { first.start }
+    let first = log.cycles.first().filter(|first| first.number > 1);
+    first.map_or(0.0, |first| first.start)
 }
 
-fn overall_cpu_percent(log: &Log, cost: fn(&Cycle) -> f64) -> f64 {
-    cpu_percent(log, f64::INFINITY, cost)
-        .first()
-        .map_or(0.0, |point| point.1)
+/// The collector's share over the whole log, without idle marking and with it.
+fn overall_cpu_percents(log: &Log) -> [f64; 2] {
+    let share = |cost| {
+        cpu_percent(log, f64::INFINITY, cost)
+            .first()
+            .map_or(0.0, |point| point.1)
+    };
+    let summed = share(|cycle| cycle.cpu);
+    // Lines round their times down, and some may be lost. Their percentage is of the exact times.
+    let busy = (log.percent).map_or(summed, |whole| summed.clamp(whole, whole + 0.9));
+    [busy, busy + share(|cycle| cycle.idle_cpu)]
 }
 
 /// The share of the processors spent on `cost`, over stretches of whole cycles that last `window`

@@ -4,7 +4,8 @@
 //! gc N @Ts P%: a+b+c ms clock, d+e/f/g+h ms cpu, X->Y->Z MB, G MB goal, ..., K P
 //! ```
 //!
-//! Go 1.5 had three concurrent phases in place of `b`.
+//! Go 1.5 had three concurrent phases in place of `b`. gc-core adds a line of its own for a peak
+//! that no cycle has reported: `gc-core @Ts: X MB peak`.
 
 /// Past this a figure is damage, not data: it is 30,000 years in seconds, or an exbibyte in MiB.
 const LARGEST_FIGURE: f64 = 1e12;
@@ -18,6 +19,8 @@ pub struct Cycle {
     pub number: u64,
     pub start: f64,
     pub end: f64,
+    /// The collector's share of the processors since the program began, rounded down.
+    pub percent: Option<f64>,
     /// The longer of the opening and the closing pause.
     pub pause: f64,
     /// Pauses, assists and background marking. Like Go's own percentage, it leaves out idle time.
@@ -41,6 +44,8 @@ impl Cycle {
 /// The outcome of reading one line of a log.
 pub enum Line {
     Cycle(Cycle),
+    /// A time, and the most that the heap had held by then.
+    Peak(f64, f64),
     /// It starts like a cycle, but is cut short or has other output in its middle.
     Damaged,
     Other,
@@ -56,13 +61,21 @@ pub fn parse(text: &str) -> Line {
     });
     match heading {
         Some((number, rest)) => fields(number, rest).map_or(Line::Damaged, Line::Cycle),
-        None => Line::Other,
+        None => match text.split_once("gc-core @") {
+            Some((_, rest)) => peak(rest).unwrap_or(Line::Damaged),
+            None => Line::Other,
+        },
     }
+}
+
+fn peak(text: &str) -> Option<Line> {
+    let (time, size) = text.split_once(" MB peak")?.0.split_once("s: ")?;
+    Some(Line::Peak(figure(time)?, figure(size)?))
 }
 
 fn fields(number: u64, text: &str) -> Option<Cycle> {
     let (start, text) = text.split_once("s ")?;
-    let (_, text) = text.split_once(": ")?;
+    let (share, text) = text.split_once(": ")?;
     let (clock, text) = text.split_once(" ms clock, ")?;
     let (cpu, text) = text.split_once(" ms cpu, ")?;
     let (heap, text) = text.split_once(" MB, ")?;
@@ -85,6 +98,7 @@ fn fields(number: u64, text: &str) -> Option<Cycle> {
         number,
         start,
         end: start + clock.iter().sum::<f64>() / 1e3,
+        percent: share.split_once('%').and_then(|(whole, _)| figure(whole)),
         pause: opening.max(*closing) / 1e3,
         cpu: (cpu.iter().sum::<f64>() - idle) / 1e3,
         assist_cpu: assist / 1e3,

@@ -11,10 +11,20 @@ use super::line::{self, Cycle, Line};
 use crate::plot::text::printable;
 use crate::plot::units::counted;
 
-/// At least one cycle, in order of time.
+/// A size that the heap reached with no cycle to report it.
+pub struct Peak {
+    pub time: f64,
+    pub size: f64,
+    cycles_before: usize,
+}
+
+/// At least one cycle or peak, in order of time.
 pub struct Log {
     pub label: String,
     pub cycles: Vec<Cycle>,
+    pub peaks: Vec<Peak>,
+    /// The last line's percentage, if the log is of one run, from its start.
+    pub percent: Option<f64>,
     /// What a reader of the plots should know about this log.
     pub notes: Vec<String>,
 }
@@ -32,6 +42,7 @@ impl Log {
 
     fn read(label: String, source: impl Read) -> Result<Self> {
         let mut cycles = Vec::new();
+        let mut peaks = Vec::new();
         let mut damaged = Vec::new();
         let mut binary = false;
         for (index, bytes) in BufReader::new(DecodeReaderBytes::new(source))
@@ -43,6 +54,11 @@ impl Log {
             for text in String::from_utf8_lossy(&bytes).split('\r') {
                 match line::parse(text) {
                     Line::Cycle(cycle) => cycles.push(cycle),
+                    Line::Peak(time, size) => peaks.push(Peak {
+                        time,
+                        size,
+                        cycles_before: cycles.len(),
+                    }),
                     Line::Damaged => damaged.push(index + 1),
                     Line::Other => {}
                 }
@@ -56,7 +72,7 @@ impl Log {
                 "{label}: skipped {count} cut short or broken by other output, from line {first}."
             ));
         }
-        if cycles.is_empty() {
+        if cycles.is_empty() && peaks.is_empty() {
             ensure!(
                 !binary,
                 "{label} is not a text log. If it is compressed, unpack it: zcat FILE | gc-bench plot"
@@ -68,30 +84,53 @@ impl Log {
             bail!(notes.join(" "));
         }
         // Log viewers export the newest line first.
-        if cycles.is_sorted_by(|a, b| a.number > b.number) {
+        if cycles.len() > 1 && cycles.is_sorted_by(|a, b| a.number > b.number) {
             cycles.reverse();
+            peaks.reverse();
+            for peak in &mut peaks {
+                peak.cycles_before = cycles.len() - peak.cycles_before;
+            }
         }
-        if let runs @ 2.. = lay_runs_end_to_end(&mut cycles) {
+        let runs = lay_runs_end_to_end(&mut cycles, &mut peaks);
+        if runs > 1 {
             notes.push(format!("{label}: the cycle count starts again, so its {runs} runs are drawn one after another."));
         }
+        let is_whole = runs == 1 && cycles[0].number <= 1;
         Ok(Self {
             label,
+            percent: cycles
+                .last()
+                .filter(|_| is_whole)
+                .and_then(|last| last.percent),
             cycles,
+            peaks,
             notes,
         })
     }
 }
 
 /// Moves each restart of the program to the end of the run before it, and counts the runs.
-fn lay_runs_end_to_end(cycles: &mut [Cycle]) -> usize {
-    let (mut runs, mut elapsed) = (0, 0.0);
+fn lay_runs_end_to_end(cycles: &mut [Cycle], peaks: &mut [Peak]) -> usize {
+    let (mut runs, mut laid, mut elapsed) = (0, 0, 0.0);
+    let mut peaks = peaks.iter_mut().peekable();
     for run in cycles.chunk_by_mut(|a, b| a.number < b.number && a.start <= b.start) {
-        for cycle in run.iter_mut() {
+        let last = run[run.len() - 1];
+        let mut length = last.end;
+        laid += run.len();
+        // A peak between two runs belongs to the later if the clock has gone back.
+        while let Some(peak) = peaks.next_if(|peak| {
+            peak.cycles_before < laid || peak.cycles_before == laid && peak.time >= last.start
+        }) {
+            length = length.max(peak.time);
+            peak.time += elapsed;
+        }
+        for cycle in run {
             cycle.start += elapsed;
             cycle.end += elapsed;
         }
-        elapsed = run[run.len() - 1].end;
+        elapsed += length;
         runs += 1;
     }
+    peaks.for_each(|peak| peak.time += elapsed);
     runs
 }

@@ -57,7 +57,7 @@ pub fn plot(args: &PlotArgs) -> Result<()> {
     let printed = summary.to_markdown();
     let charts = [
         figures::pauses(&logs),
-        figures::heap(&logs),
+        Some(figures::heap(&logs)),
         figures::cpu(&logs),
     ];
     let cycles = logs.iter().map(|log| log.cycles.len()).sum();
@@ -71,7 +71,11 @@ pub fn plot(args: &PlotArgs) -> Result<()> {
         sections: vec![Section {
             heading: "Pauses, heap and CPU over time",
             paragraphs: notes,
-            figures: charts.into_iter().map(Chart::draw).collect::<Result<_>>()?,
+            figures: charts
+                .into_iter()
+                .flatten()
+                .map(Chart::draw)
+                .collect::<Result<_>>()?,
             tables: vec![("summary", summary)],
         }],
     };

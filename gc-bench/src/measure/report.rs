@@ -77,7 +77,7 @@ impl Report {
             allocated_bytes: stats.allocated_bytes,
             rewound_bytes: stats.rewound_bytes,
             peak_live_bytes: peak(|cycle| cycle.live_bytes, stats.live_bytes),
-            peak_heap_bytes: peak(|cycle| cycle.heap_end_bytes, stats.heap_bytes),
+            peak_heap_bytes: stats.peak_heap_bytes,
             peak_resident_bytes: peak(|cycle| cycle.resident_bytes, stats.resident_bytes),
             pauses: stats.pauses.count(),
             pause_total_s: stats.pauses.total().as_secs_f64(),

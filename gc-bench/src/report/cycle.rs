@@ -210,13 +210,13 @@ fn heap_against_goal(recording: &Recording) -> Chart {
     };
     let ratios: Sample = steady_cycles(recording)
         .iter()
-        .map(|cycle| cycle.heap_end_bytes as f64 / cycle.goal_bytes as f64)
+        .map(|cycle| cycle.heap_peak_bytes as f64 / cycle.goal_bytes as f64)
         .collect();
     Chart {
         name: "heap-vs-goal".to_owned(),
         title: "Heap against its goal".to_owned(),
         caption: format!(
-            "A steady cycle ends at {}× its goal, and at worst {}×.",
+            "A steady cycle peaks at {}× its goal, and at worst {}×.",
             number(ratios.median()),
             number(ratios.max()),
         ),
@@ -234,10 +234,10 @@ fn heap_against_goal(recording: &Recording) -> Chart {
                     .map(|cycle| at(cycle.start_ns, cycle.heap_start_bytes)),
             ),
             Series::new(
-                "heap as it ends",
+                "heap at its peak",
                 0,
                 Mark::Dots,
-                each_end(|cycle| cycle.heap_end_bytes),
+                each_end(|cycle| cycle.heap_peak_bytes),
             ),
         ],
     }

@@ -6,8 +6,8 @@ use std::fs::File;
 use crate::Shell;
 
 const LOG: &str = "\
-gc 1 @0.500s 1%: 0.020+499+0.98 ms clock, 0.040+100/298/700+1.96 ms cpu, 4->6->3 MB, 5 MB goal, 0 MB stacks, 0 MB globals, 2 P
-gc 2 @1.500s 2%: 2.5+497+0.50 ms clock, 5.0+0/194/0+1.0 ms cpu, 7->9->4 MB, 8 MB goal, 0 MB stacks, 0 MB globals, 2 P (forced)
+gc 1 @0.500s 20%: 0.020+499+0.98 ms clock, 0.040+100/298/700+1.96 ms cpu, 4->6->3 MB, 5 MB goal, 0 MB stacks, 0 MB globals, 2 P
+gc 2 @1.500s 15%: 2.5+497+0.50 ms clock, 5.0+0/194/0+1.0 ms cpu, 7->9->4 MB, 8 MB goal, 0 MB stacks, 0 MB globals, 2 P (forced)
 ";
 
 /// Plots `log`, and returns the data of its pause, heap and CPU figures.
@@ -125,6 +125,69 @@ fn the_summary_is_saved_as_numbers_with_units_in_its_header() {
         "{csv}"
     );
     assert_eq!(rows(&csv), [r#""a",2,0.00098,0.0025,0.0025,9,4,15,32.5"#]);
+}
+
+/// Plots `log`, and returns a column of its summary, and its page.
+fn summarised(log: &str, column: usize) -> (f64, String) {
+    let shell = Shell::new();
+    shell.write("a", log);
+    shell.succeed("plot a --out out");
+    let csv = shell.read("out/summary.csv").unwrap();
+    let figure = rows(&csv)[0].split(',').nth(column).unwrap();
+    (
+        figure.parse().unwrap(),
+        shell.read("out/index.html").unwrap(),
+    )
+}
+
+const PEAK_HEAP: usize = 5;
+const COLLECTOR_CPU: usize = 7;
+
+#[test]
+fn a_peak_that_no_cycle_reported_is_the_peak() {
+    let peak = "gc-core @9.000s: 3076 MB peak\n";
+    for log in [format!("{LOG}{peak}"), peak.to_owned()] {
+        let (highest, page) = summarised(&log, PEAK_HEAP);
+        assert_eq!(highest, 3076.0);
+        assert!(page.contains("with no cycle to report it"), "{page}");
+    }
+}
+
+#[test]
+fn peaks_between_two_runs_are_drawn_in_their_own() {
+    let log = format!("{LOG}gc-core @9.000s: 3076 MB peak\ngc-core @0.250s: 5 MB peak\n{LOG}");
+    let [_, heap, _] = data(log);
+    let in_use = rows(&heap)
+        .into_iter()
+        .filter_map(|row| row.strip_prefix(r#""a: in use","#));
+    assert_eq!(
+        Vec::from_iter(in_use),
+        ["0.5,6", "1.5,9", "9,3076", "9.25,5", "9.5,6", "10.5,9"]
+    );
+}
+
+#[test]
+fn thinning_keeps_the_peak() {
+    let line = |n| {
+        let peak = if n == 3_137 { 3076 } else { 9 };
+        format!(
+            "gc {n} @{n}s 0%: 0+2+0 ms clock, 0+1/1/0+0 ms cpu, 8->{peak}->4 MB, 9 MB goal, 2 P\n"
+        )
+    };
+    let [_, heap, _] = data((1..=5_000).map(line).collect::<String>());
+    assert!(rows(&heap).len() < 5_000);
+    assert!(rows(&heap).contains(&r#""a: in use",3137,3076"#));
+}
+
+#[test]
+fn the_collectors_share_is_the_lines_own_though_their_times_are_rounded_down() {
+    let log = "gc 1 @0.000s 54%: 0+10+0 ms clock, 0+10/0/0+0 ms cpu, 4->6->3 MB, 5 MB goal, 2 P";
+    assert_eq!(summarised(log, COLLECTOR_CPU).0, 54.0);
+    // The percentage of a log that lacks its start is of a longer time.
+    assert_eq!(
+        summarised(&log.replace("gc 1", "gc 7"), COLLECTOR_CPU).0,
+        50.0
+    );
 }
 
 #[test]

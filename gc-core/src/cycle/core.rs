@@ -146,6 +146,15 @@ impl Core {
         self.reports.deliver(report, self.clock(), || self.stats());
     }
 
+    /// Queues an interim report if one is due. With no threads, `export_kept` makes them.
+    pub fn report_interim(&self, is_collecting: bool) {
+        if self.workers.size() > 0
+            && let Some(report) = self.reports.interim(self.clock(), is_collecting)
+        {
+            self.jobs.submit(Job::Report(report));
+        }
+    }
+
     /// Queues a report of the figures as they stand, since no more cycles may end.
     pub fn report_final(&self) {
         if self.reports.wants_figures() {

@@ -255,7 +255,10 @@ impl Driver {
     }
 
     fn find_hold_ups(&self, heap: &Core, state: State) -> Vec<String> {
-        if cfg!(loom) || !heap.is_collecting() {
+        let is_waiting = !cfg!(loom) && heap.is_collecting();
+        // Workers do too, but a full stop that is due does not wake them.
+        heap.report_interim(is_waiting);
+        if !is_waiting {
             heap.ledger.hold_ups().clear();
             return Vec::new();
         }

@@ -10,7 +10,7 @@ use crate::cycle::Core;
 use crate::mutator::{make_worker, work};
 use crate::pacing::constants::{CROWDED_NAP, SLICE_WORK, SLICES_PER_LOOK, WORKER_NAP, WORKER_SPIN};
 use crate::protocol::Phase;
-use crate::services::{Job, Role};
+use crate::services::Role;
 
 fn is_dedicated(heap: &Core, index: usize) -> bool {
     index < heap.settings.workers.unwrap_or(heap.settings.cores / 4)
@@ -50,9 +50,7 @@ pub(super) fn run_worker(heap: &Core, index: usize) {
             continue;
         }
         let is_collecting = heap.is_collecting();
-        if is_first && let Some(report) = heap.reports.interim(heap.clock(), is_collecting) {
-            heap.jobs.submit(Job::Report(report));
-        }
+        heap.report_interim(is_collecting);
         let most = match index {
             0 if is_collecting => Some(if is_crowded {
                 nap.max(CROWDED_NAP)

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use gc_core::{CpuTimes, Gc, GcMutex, Gogc, Heap, Mutator, Phase, Trace};
+use gc_core::{Collector, CpuTimes, Gc, GcMutex, Gogc, Heap, Mutator, Phase, Trace};
 
 use super::observer::observed;
 use super::{churn, quiet_heap, rooted_list};
@@ -122,6 +122,24 @@ fn peak_is_traced_before_a_process_is_killed_in_a_scope() {
     };
     if let Some(peak) = traced_peak(stay_in_scope) {
         assert_eq!(peak, "32 MB peak");
+    }
+}
+
+#[test]
+fn peak_is_traced_while_a_full_stop_waits_and_no_worker_is_awake() {
+    let grow_slowly = || {
+        let builder = Heap::builder().collector(Collector::StopTheWorld);
+        builder.huge_pages(false).gctrace(true).build().enter(|cx| {
+            for _ in 0..10_000 {
+                (0..32).for_each(|_| _ = cx.alloc([0u8; 1024]));
+                thread::sleep(Duration::from_millis(1));
+            }
+            std::process::exit(0)
+        })
+    };
+    if let Some(peak) = traced_peak(grow_slowly) {
+        let mebibytes = peak.strip_suffix(" MB peak").unwrap();
+        assert!(mebibytes.parse::<u64>().unwrap() >= 4);
     }
 }
 

@@ -11,7 +11,7 @@
 //! The same walk serves each [`Purpose`], and a hand-written impl always starts a whole one.
 
 use std::cell::RefCell;
-use std::mem::needs_drop;
+use std::mem::{ManuallyDrop, needs_drop, take};
 
 use super::pieces::{PIECE_BYTES, Part, Rest};
 use super::{Address, Owned, Trace, Tracer};
@@ -98,10 +98,13 @@ impl<'a, 'gc> Walk<'a, 'gc> {
 
     #[inline(always)]
     pub(crate) fn measure<T: ?Sized + Trace<'gc>>(value: &'a T) -> Owned {
-        let mut tracer = Tracer::new();
-        if needs_drop::<T>() {
-            value.__walk(&mut tracer, Self::new(Purpose::Measure));
+        if !needs_drop::<T>() {
+            return Owned::default();
         }
+        // Nothing is reported into it, so for a flat value all of it folds away.
+        let mut tracer = ManuallyDrop::new(Tracer::new());
+        value.__walk(&mut tracer, Self::new(Purpose::Measure));
+        drop(take(&mut tracer.seen));
         tracer.owned
     }
 

@@ -94,6 +94,7 @@ fn run_cycle(program: Program, plan: Plan, floor: f64) -> (Outcome, Cycle) {
         growth_total: (peak - floor) as u64,
         load,
         footprint: FOOTPRINT,
+        in_spans: FOOTPRINT,
     };
     let cycle = Cycle {
         goal: plan.goal as f64,

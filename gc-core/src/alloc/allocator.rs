@@ -5,7 +5,7 @@ use super::rewind::Rewind;
 use super::usage::Bill;
 use super::{Cursors, Request, Space};
 use crate::memory::{Epoch, PAGE, Refusal};
-use crate::sync::sized;
+use crate::sync::{sized, write_in_place};
 use crate::trace::Address;
 
 /// A type's first few objects come from a span that all threads share, so that many types on many
@@ -44,15 +44,23 @@ pub(crate) struct Allocator {
 }
 
 impl Allocator {
-    pub fn new(colour: Colour, may_rewind: bool) -> Self {
-        let (bill, rewind) = Default::default();
-        Self {
-            cursors: Cursors::new(),
-            colour,
-            bill,
-            rewind,
-            may_rewind,
-            span_limit: PAGE,
+    /// # Safety
+    ///
+    /// `place` may be written.
+    pub unsafe fn init(place: *mut Self, colour: Colour, may_rewind: bool) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            Cursors::init(write_in_place!(
+                place,
+                Allocator {
+                    colour: colour,
+                    bill: Bill::default(),
+                    rewind: Rewind::default(),
+                    may_rewind: may_rewind,
+                    span_limit: PAGE,
+                    ..cursors
+                }
+            ));
         }
     }
 

@@ -6,7 +6,7 @@ use std::iter::once;
 
 use super::Request;
 use crate::memory::{SpanRef, prefetch_to_write};
-use crate::sync::sized;
+use crate::sync::{sized, write_in_place};
 use crate::trace::Address;
 
 const PLACES: usize = sized(256, 4);
@@ -81,17 +81,25 @@ impl Cursor {
 }
 
 pub(crate) struct Cursors {
-    /// Boxed, since each copy made on the way to a thread's state would stay resident in its stack.
-    places: Box<[Cursor; PLACES]>,
+    places: [Cursor; PLACES],
     overflow: HashMap<(TypeId, usize), Cursor>,
 }
 
 impl Cursors {
-    pub fn new() -> Self {
-        let places: Box<[_]> = (0..PLACES).map(|_| Cursor::vacant()).collect();
-        Self {
-            overflow: HashMap::new(),
-            places: places.try_into().ok().expect("it has that length"),
+    /// # Safety
+    ///
+    /// `place` may be written.
+    pub unsafe fn init(place: *mut Self) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let places = write_in_place!(
+                place,
+                Cursors {
+                    overflow: HashMap::new(),
+                    ..places
+                }
+            );
+            (0..PLACES).for_each(|at| (&raw mut (*places)[at]).write(Cursor::vacant()));
         }
     }
 

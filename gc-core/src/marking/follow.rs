@@ -64,7 +64,7 @@ pub(super) unsafe fn follow_edges(
             let (object, size, scan) = (span.object(index), span.slot_size, span.scan);
             // SAFETY: the caller's promise.
             unsafe { span.mark(index, epoch) };
-            bytes += size as u64 + span.owned(index);
+            bytes += size;
             on_mark(object, tracer);
             if size > LONG_OBJECT && scan.is_some() {
                 (1..4).for_each(|line| prefetch(object + line * 64));
@@ -82,5 +82,5 @@ pub(super) unsafe fn follow_edges(
         std::mem::swap(&mut loading, &mut loaded);
         ready = count;
     }
-    (work, bytes)
+    (work, bytes as u64)
 }

@@ -130,7 +130,7 @@ impl Marker {
         }
         // SAFETY: as above.
         unsafe { span.mark(index, epoch) };
-        self.bytes += span.slot_size as u64 + span.owned(index);
+        self.bytes += span.slot_size as u64;
         self.touched = true;
         if span.scan.is_some() {
             self.shaded.push(span.object(index));
@@ -266,10 +266,14 @@ impl Marker {
     }
 
     /// Rule 4: gives up all that it holds, and then spoils the round if it held anything.
+    #[inline]
     pub fn hand_over(&mut self, grey: &Grey, rounds: &Rounds) {
-        if !take(&mut self.touched) {
-            return;
+        if take(&mut self.touched) {
+            self.give_up(grey, rounds);
         }
+    }
+
+    fn give_up(&mut self, grey: &Grey, rounds: &Rounds) {
         grey.add_finds(take(&mut self.bytes), &mut self.tracer);
         let edges = &mut self.tracer.edges;
         match edges.len() {

@@ -16,7 +16,7 @@ use super::marks::Marks;
 use super::shadow::Shadow;
 use super::{Epoch, address_map};
 use crate::sync::Relaxed;
-use crate::trace::{Address, GRAIN, PIECE_BYTES, Scan, TypeInfo};
+use crate::trace::{Address, GRAIN, PIECE_BYTES, Scan, Tracer, TypeInfo};
 
 /// Exact for any offset and slot size whose product is below 2^40.
 const RECIPROCAL_SHIFT: u32 = 40;
@@ -27,7 +27,7 @@ pub(crate) struct Span {
     reciprocal: usize,
     marks: Marks,
     pub slot_size: usize,
-    /// What the marker calls on an object, unless the type has no pointers.
+    /// What the marker calls on an object, unless the type has no pointers and can own nothing.
     pub scan: Option<Scan>,
     /// What each slot's object owns outside the heap, in grains, or null if the type cannot own any.
     /// Relaxed, since one thread at a time writes an entry, and the others only pace by it.
@@ -200,13 +200,13 @@ impl SpanRef {
                 (1usize << RECIPROCAL_SHIFT).div_ceil(slot_size),
             ),
         };
-        let may_be_long = info.drop.is_some() || slot_size > PIECE_BYTES;
-        let scan = if may_be_long {
-            info.scan_in_pieces
-        } else {
-            info.scan
+        let scan: Option<Scan> = match (info.drop, (info.has_pointers)()) {
+            (None, false) => None,
+            (None, true) if slot_size <= PIECE_BYTES => Some(info.scan),
+            (None, true) => Some(info.scan_in_pieces),
+            (Some(_), false) => Some(scan_owner::<false>),
+            (Some(_), true) => Some(scan_owner::<true>),
         };
-        let scan = (info.has_pointers)().then_some(scan);
         let shadow = Shadow::new(pages.clone(), slots, slot_size);
         let groups = slots.div_ceil(64);
         let side = large_side
@@ -419,4 +419,16 @@ unsafe fn disown(pages: Range<usize>) -> Range<usize> {
     // SAFETY: the caller's promise.
     unsafe { address_map::assign(pages.clone(), ptr::null_mut()) };
     pages
+}
+
+/// Counts what an object owns, so that the marker's loop need not ask of every object.
+unsafe fn scan_owner<const HAS_POINTERS: bool>(object: Address, tracer: &mut Tracer) {
+    // SAFETY: the marker passes an object that it has marked.
+    unsafe {
+        let (span, index) = Span::locate(object);
+        tracer.external = tracer.external.saturating_add(span.owned(index));
+        if HAS_POINTERS {
+            (span.info.scan_in_pieces)(object, tracer);
+        }
+    }
 }

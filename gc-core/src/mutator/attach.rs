@@ -144,7 +144,13 @@ pub(super) fn attach_once(heap: &Core) -> &Local {
 fn register(heap: &Core, must_stay: bool) -> Arc<Listed> {
     let _errand = heap.errand();
     let listed = (heap.threads).attach(must_stay, |number| {
-        Arc::new(Listed(Local::new(heap, number)))
+        let mut listed = Arc::<Listed>::new_uninit();
+        let place = Arc::get_mut(&mut listed).expect("it is new").as_mut_ptr();
+        // SAFETY: its one field is written.
+        unsafe {
+            Local::init(&raw mut (*place).0, heap, number);
+            listed.assume_init()
+        }
     });
     listed
         .0

@@ -269,6 +269,7 @@ impl Local {
     }
 
     /// As the scope ends: marks for up to `work`, and hands over the rest.
+    #[inline]
     pub(super) fn end_barrier(&self, work: usize) {
         // What it never published is garbage, whatever that points to.
         self.with_deferred(|deferred| {

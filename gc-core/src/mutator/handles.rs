@@ -121,8 +121,11 @@ impl HandleTable {
     }
 
     /// Called as the scope ends.
+    #[inline]
     pub(super) fn close_all(&self, local: &Local) {
-        (self.open.borrow_mut().drain(..)).for_each(|chunk| self.close(local, chunk));
+        if self.has_tokens() {
+            (self.open.borrow_mut().drain(..)).for_each(|chunk| self.close(local, chunk));
+        }
     }
 
     /// Lists a closed chunk if it has room, and lets go of it if it is empty.

@@ -29,6 +29,7 @@ use crate::cycle::{Caller, Core, Step};
 use crate::protocol::{Phase, State};
 use crate::services::{Actor, Role};
 use crate::stats::ActivityKind;
+use crate::sync::write_in_place;
 use crate::threads::Record;
 use barrier::Barrier;
 use dues::{Due, Dues};
@@ -55,23 +56,33 @@ pub(crate) struct Local {
 }
 
 impl Local {
-    fn new(heap: &Core, number: u32) -> Self {
+    /// # Safety
+    ///
+    /// `place` may be written.
+    unsafe fn init(place: *mut Self, heap: &Core, number: u32) {
         let colour = Colour {
             finished: heap.rounds.load().finished(),
             black: false,
         };
-        Self {
-            barrier: Barrier::new(),
-            dues: Dues::default(),
-            edges: Edges::default(),
-            view: Cell::new(State::UNKNOWN),
-            heap: NonNull::from(heap),
-            heap_id: heap.id(),
-            handles: HandleTable::default(),
-            locks: Locks::default(),
-            pace: Pace::default(),
-            role: Cell::new(Role::Mutator),
-            record: Record::new(number, colour, heap.settings.rewind),
+        // SAFETY: the caller's promise.
+        unsafe {
+            let record = write_in_place!(
+                place,
+                Local {
+                    barrier: Barrier::new(),
+                    dues: Dues::default(),
+                    edges: Edges::default(),
+                    view: Cell::new(State::UNKNOWN),
+                    heap: NonNull::from(heap),
+                    heap_id: heap.id(),
+                    handles: HandleTable::default(),
+                    locks: Locks::default(),
+                    pace: Pace::default(),
+                    role: Cell::new(Role::Mutator),
+                    ..record
+                }
+            );
+            Record::init(record, number, colour, heap.settings.rewind);
         }
     }
 

@@ -180,7 +180,14 @@ impl Pace {
         }
     }
 
+    #[inline]
     pub fn end_scope(&self, local: &Local) {
+        if self.size.get().is_counted() || self.set_aside.get() > 0 {
+            self.settle_scope(local);
+        }
+    }
+
+    fn settle_scope(&self, local: &Local) {
         let (heap, mut size) = (local.heap(), self.size.get());
         if size.is_counted() {
             self.change_promise(local, 0);

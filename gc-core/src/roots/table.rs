@@ -15,7 +15,7 @@ use std::sync::{Arc, Weak};
 
 use super::RawPointer;
 use crate::memory::{PAGE, PageRequest, Pages, Region};
-use crate::sync::{AcqRel, Acquire, AtomicUsize, Mutex, Relaxed, Release, sized};
+use crate::sync::{AcqRel, Acquire, AtomicUsize, Mutex, Relaxed, Release, sized, write_in_place};
 use crate::trace::{Address, Tracer};
 
 const SLOTS: usize = sized(254, 2);
@@ -265,17 +265,22 @@ impl RootTable {
             align: PAGE,
         };
         let page = (chunks.pages.allocate(request)).expect("the system refused memory for roots");
-        // SAFETY: the page was just allocated, and is the size of a chunk. It is written in place,
-        // since a copy would stay resident in the thread's stack.
+        // SAFETY: the page was just allocated, and is the size of a chunk.
         unsafe {
-            let chunk = Address::new(page.start).pointer::<Chunk>();
-            (&raw mut (*chunk).heap_id).write(self.heap_id);
-            (&raw mut (*chunk).heap).write(self.heap.clone());
-            (&raw mut (*chunk).orphans).write(AtomicUsize::new(SLOTS + 1));
-            (&raw mut (*chunk).index).write(chunks.all.len().into());
-            (&raw mut (*chunk).region).write(chunks.pages.region_of(page.start).clone());
+            let chunk = Address::new(page.start).pointer();
+            let slots = write_in_place!(
+                chunk,
+                Chunk {
+                    heap_id: self.heap_id,
+                    heap: self.heap.clone(),
+                    orphans: AtomicUsize::new(SLOTS + 1),
+                    index: chunks.all.len().into(),
+                    region: chunks.pages.region_of(page.start).clone(),
+                    ..slots
+                }
+            );
             for index in 0..SLOTS {
-                (&raw mut (*chunk).slots[index]).write(RootSlot {
+                (&raw mut (*slots)[index]).write(RootSlot {
                     count: AtomicUsize::new(0),
                     address: AtomicUsize::new(0),
                     pointer: UnsafeCell::new(RawPointer::UNSET),

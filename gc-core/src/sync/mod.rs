@@ -33,6 +33,18 @@ pub(crate) use value::*;
 
 use std::time::Duration;
 
+/// Writes a struct field by field, and gives the place of its last field, which is left to the caller.
+/// A large one that was built on the stack would stay resident there for the life of the thread.
+macro_rules! write_in_place {
+    ($place:expr, $name:ident { $($field:ident: $value:expr,)* .. $last:ident }) => {{
+        let place: *mut $name = $place;
+        let _names_every_field = |$name { $($field: _,)* $last: _ }: &$name| ();
+        $((&raw mut (*place).$field).write($value);)*
+        &raw mut (*place).$last
+    }};
+}
+pub(crate) use write_in_place;
+
 /// Where tallies of bytes stop: past any memory, and low enough that sums of a few cannot overflow.
 pub(crate) const MOST_BYTES: u64 = 1 << 56;
 

@@ -67,6 +67,13 @@ impl<T> HandedCell<T> {
     }
 }
 
+pub(crate) unsafe fn init_handed<T>(place: *mut HandedCell<T>, init: impl FnOnce(*mut T)) {
+    let mut value = std::mem::MaybeUninit::uninit();
+    init(value.as_mut_ptr());
+    // SAFETY: the caller's promise, as for the real one.
+    unsafe { place.write(HandedCell::new(value.assume_init())) };
+}
+
 pub(crate) struct Queue<T>(Mutex<VecDeque<T>>);
 
 impl<T> Default for Queue<T> {

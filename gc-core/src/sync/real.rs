@@ -21,6 +21,13 @@ thread_local! {
     pub(crate) static SKEW: std::cell::Cell<Option<Skew>> = const { std::cell::Cell::new(None) };
 }
 
+/// # Safety
+///
+/// `place` may be written, and `init` initialises what it is given.
+pub(crate) unsafe fn init_handed<T>(place: *mut HandedCell<T>, init: impl FnOnce(*mut T)) {
+    init(HandedCell::raw_get(place));
+}
+
 /// Time since the heap was made.
 pub(crate) struct Clock(Instant);
 

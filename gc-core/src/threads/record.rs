@@ -15,6 +15,7 @@ use crate::protocol::{Presence, Round};
 use crate::roots::{RootCursor, RootTable};
 use crate::sync::{
     Acquire, AtomicBool, Flag, Gauge, HandedCell, Moment, Mutex, PlainMutex, Relaxed, Release,
+    init_handed, write_in_place,
 };
 
 #[repr(C)]
@@ -52,28 +53,42 @@ pub(super) enum Reclaimed {
 }
 
 impl Record {
-    pub fn new(number: u32, colour: Colour, may_rewind: bool) -> Self {
-        Self {
-            presence: Presence::new(),
-            nudge: Flag::default(),
-            label: Label {
-                number,
-                entered_at: AtomicPtr::new(ptr::from_ref(Location::caller()).cast_mut()),
-                slow_edges: Gauge::default(),
-                name: PlainMutex::default(),
-            },
-            root_cursor: HandedCell::new(RootCursor::new()),
-            standing: Mutex::new(Standing {
-                colour,
-                seen: Round::BEFORE_ALL,
-                is_asleep: false,
-            }),
-            attached: AtomicBool::new(true),
-            owner: Gauge::default(),
-            is_worker: Flag::default(),
-            last_stride: Moment::default(),
-            habit: Gauge::default(),
-            allocator: HandedCell::new(Allocator::new(colour, may_rewind)),
+    /// # Safety
+    ///
+    /// `place` may be written.
+    pub unsafe fn init(place: *mut Self, number: u32, colour: Colour, may_rewind: bool) {
+        let label = Label {
+            number,
+            entered_at: AtomicPtr::new(ptr::from_ref(Location::caller()).cast_mut()),
+            slow_edges: Gauge::default(),
+            name: PlainMutex::default(),
+        };
+        let standing = Standing {
+            colour,
+            seen: Round::BEFORE_ALL,
+            is_asleep: false,
+        };
+        // SAFETY: the caller's promise.
+        unsafe {
+            let allocator = write_in_place!(
+                place,
+                Record {
+                    presence: Presence::new(),
+                    nudge: Flag::default(),
+                    label: label,
+                    root_cursor: HandedCell::new(RootCursor::new()),
+                    standing: Mutex::new(standing),
+                    attached: AtomicBool::new(true),
+                    owner: Gauge::default(),
+                    is_worker: Flag::default(),
+                    last_stride: Moment::default(),
+                    habit: Gauge::default(),
+                    ..allocator
+                }
+            );
+            init_handed(allocator, |place| {
+                Allocator::init(place, colour, may_rewind)
+            });
         }
     }
 

@@ -58,8 +58,10 @@ impl Rest {
         let resume: Resume<'a> = Box::new(move |tracer| {
             // SAFETY: the caller's promise.
             let walk = unsafe { Walk::piece(tracer) };
-            let piece = parts.by_ref().take((PIECE_BYTES / size.max(1)).max(1));
-            piece.for_each(|part| part.walk(tracer, walk));
+            for _ in 0..(PIECE_BYTES / size.max(1)).max(1) {
+                let Some(part) = parts.next() else { break };
+                part.walk(tracer, walk);
+            }
             parts.len() > 0
         });
         // SAFETY: by the caller's promise the borrow is good whenever it is resumed.

@@ -34,7 +34,7 @@ pub struct Tracer {
     pub(super) room_in_piece: usize,
     /// A few shared values that have a rest already. It is emptied before a cycle can end.
     pub(crate) recently_shared: [usize; 4],
-    /// Bytes that the traced values' `Charge`s stand for.
+    /// Bytes outside the heap: of `Charge`s, and for a marker of what its objects own.
     pub(crate) external: u64,
     pub(super) owned: Owned,
     /// The shared `Arc`s that the trace under way has entered. It is empty between traces.

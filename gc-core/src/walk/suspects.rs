@@ -54,7 +54,7 @@ unsafe fn may_hide_pointers(object: &Object) -> bool {
     let span = unsafe { Span::of(object.start) };
     // A weak pointer's box holds its target's address on purpose.
     object.bytes.is_multiple_of(WORD)
-        && (span.scan.is_some()
+        && ((span.info.has_pointers)()
             || object.bytes <= LONGEST_LEAF && span.type_id != typeid::of::<WeakBox>())
 }
 

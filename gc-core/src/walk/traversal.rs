@@ -201,12 +201,13 @@ impl<V: Visitor> Walk<'_, V> {
     /// Says whether the object's type has pointers.
     fn scan(&mut self, start: Address) -> bool {
         let span = span_of(start);
-        if span.scan.is_some() {
+        let has_pointers = (span.info.has_pointers)();
+        if has_pointers {
             // SAFETY: the object is whole, since it was published, and not freed. The type's own
             // scan takes a long slice in one go.
             unsafe { (span.info.scan)(start, &mut self.tracer) };
         }
-        span.scan.is_some()
+        has_pointers
     }
 
     fn note_ephemeron(&mut self, key: Address, value: Address) -> ControlFlow<()> {

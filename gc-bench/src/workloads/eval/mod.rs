@@ -37,6 +37,9 @@ pub fn run(heap: &Heap, job: &Job, seed: u64, meter: &mut Meter<'_>) -> u64 {
 impl Machine<'_, '_> {
     /// Returns the value with the scope that it is good in, so a caller keeps it only if it must
     /// evaluate something else first.
+    ///
+    /// The leaves are inlined, since a call would save six registers that they have no use for.
+    #[inline(always)]
     fn eval<'gc>(
         &mut self,
         thread: &'gc mut Thread<'_>,
@@ -49,6 +52,18 @@ impl Machine<'_, '_> {
                 let cx = thread.safepoint();
                 (cx, variable(env.get(cx), levels).get())
             }
+            _ => self.eval_compound(thread, expr, env),
+        }
+    }
+
+    fn eval_compound<'gc>(
+        &mut self,
+        thread: &'gc mut Thread<'_>,
+        expr: &Expr<'_>,
+        env: &Kept<Env<'static>>,
+    ) -> (&'gc Mutator<'gc>, Value<'gc>) {
+        match *expr {
+            Expr::Number(_) | Expr::Variable(_) => unreachable!("`eval` takes the leaves"),
             Expr::Assign(levels, value) => {
                 let (cx, value) = self.eval(thread, value, env);
                 variable(env.get(cx), levels).set(cx, value);
@@ -127,7 +142,7 @@ impl Machine<'_, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(
         &mut self,
         thread: &mut Thread<'_>,

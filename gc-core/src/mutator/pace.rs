@@ -85,6 +85,7 @@ impl Pace {
                 start: heap.targets.heap_at_start(),
                 heap: heap.space.usage.heap(),
                 work: heap.grey.work(),
+                helpers: heap.threads.count().min(heap.settings.cores as u64),
             };
             let overdrawn = allocated.saturating_sub(self.stride.get());
             if local.view().phase() >= Phase::Mark

@@ -42,6 +42,9 @@ pub const STRIDE: [u64; 2] = [1 << 10, 64 << 10];
 pub const UNSEEN_PARTS: u64 = 64;
 /// Work that an assist aims at, which takes some microseconds. Strides shrink to suit.
 pub const ASSIST_WORK: usize = 512;
+/// Threads that may assist in such pieces. Each assist writes lines that all share, so more threads
+/// take longer ones, and the heap's rate of assists stays the same.
+pub const ASSISTS_AT_ONCE: u64 = 4;
 /// The most work in one assist, for a thread that allocates in large steps.
 pub const LONGEST_ASSIST: usize = sized(16 << 10, 2);
 /// The share of its work by which marking may lag before it is assisted as if it had no workers.

@@ -9,6 +9,8 @@ pub(crate) struct Progress {
     pub start: u64,
     pub heap: u64,
     pub work: u64,
+    /// How many threads could be assisting at once.
+    pub helpers: u64,
 }
 
 /// Sizes are in bytes of heap, and work is in pointers followed.
@@ -58,13 +60,20 @@ impl Plan {
     /// stride, and for the bytes by which it has `overdrawn` its last.
     pub fn assist(&self, progress: Progress, stride: u64, overdrawn: u64) -> Option<(u64, usize)> {
         let ratio = self.assist_ratio(progress);
-        let stride = ((ASSIST_WORK as f64 / ratio) as u64).clamp(STRIDE[0], stride);
+        let aim = ASSIST_WORK as u64 * progress.helpers.div_ceil(ASSISTS_AT_ONCE);
+        let stride =
+            ((aim.min(LONGEST_ASSIST as u64) as f64 / ratio) as u64).clamp(STRIDE[0], stride);
         let work = (stride + overdrawn) as f64 * ratio;
         (ratio > 0.0).then_some((stride, (work as usize).clamp(1, LONGEST_ASSIST)))
     }
 
     /// The work that a thread owes for each byte that it allocates: none while marking is on schedule.
-    fn assist_ratio(&self, Progress { start, heap, work }: Progress) -> f64 {
+    fn assist_ratio(
+        &self,
+        Progress {
+            start, heap, work, ..
+        }: Progress,
+    ) -> f64 {
         let start = start.min(self.trigger);
         let runway = self.deadline.saturating_sub(start).max(1) as f64;
         let elapsed = heap.saturating_sub(start) as f64 / runway;

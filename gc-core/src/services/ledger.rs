@@ -135,7 +135,8 @@ impl Ledger {
         };
         if let Some(cpu) = cpu {
             *cpu += duration;
-            books.worked += cost;
+            // No mutator wanted a spare worker's core.
+            books.worked += cost * u32::from(role != Role::SpareWorker);
         }
         if role == Role::Mutator {
             *match kind {

@@ -65,6 +65,7 @@ const FIGURES: [Figure; 22] = [
     (Metric("gc_rewound_bytes_total", Bytes, "Bytes freed as a scope ended, with no cycle"), Counter, |stats| stats.rewound_bytes),
     (Metric("gc_live_bytes", Bytes, "What the last cycle found alive"), Gauge, |stats| stats.live_bytes),
     (Metric("gc_heap_bytes", Bytes, "The last cycle's survivors, and what was allocated since"), Gauge, |stats| stats.heap_bytes),
+    (Metric("gc_owned_bytes", Bytes, "What objects own outside the heap"), Gauge, |stats| stats.owned_bytes),
     (Metric("gc_peak_heap_bytes", Bytes, "The most that each heap has held"), Gauge, |stats| stats.peak_heap_bytes),
     (Metric("gc_goal_bytes", Bytes, "The heap size at which the next cycle aims to end"), Gauge, |stats| stats.goal_bytes),
     (Metric("gc_resident_bytes", Bytes, "Memory held from the system"), Gauge, |stats| stats.resident_bytes),

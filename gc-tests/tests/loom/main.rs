@@ -13,6 +13,7 @@ mod markers;
 mod mutexes;
 mod newborns;
 mod node;
+mod pieces;
 mod refill;
 mod rewinding;
 mod roots;

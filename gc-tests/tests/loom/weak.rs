@@ -23,12 +23,39 @@ fn upgrade_against_termination_gives_a_whole_object_or_none_for_ever() {
         world.race(|| seen = world.enter(|cx, _| spell(weak.upgrade(cx))));
         let later = world.enter(|cx, _| spell(weak.upgrade(cx)));
         assert!(seen.is_empty() || seen == "xy", "{seen}");
-        assert_eq!(later, seen);
-        assert_eq!(survivors(), seen);
+        // No one stored it, so it may have died once that scope ended.
+        assert!(later.is_empty() || later == seen, "{later} after {seen}");
+        assert_eq!(survivors(), later);
         reach(if seen.is_empty() { "dead" } else { "revived" });
         world.tear_down();
     });
     assert_reached(&["dead", "revived"]);
+}
+
+#[test]
+fn upgraded_target_lives_on_only_if_it_is_stored() {
+    for (phase, stores) in [
+        (Phase::Mark, true),
+        (Phase::Close, true),
+        (Phase::Mark, false),
+    ] {
+        explore(1, move || {
+            let world = World::new(["", ""]);
+            let weak = weak_list(&world, "xy");
+            world.start(phase);
+            world.race(|| {
+                world.enter(|cx, cells| {
+                    let held = weak.upgrade(cx);
+                    yield_now();
+                    reach(if spell(held) == "xy" { "held" } else { "dead" });
+                    cells[0].set(cx, held.filter(|_| stores));
+                });
+            });
+            assert_eq!(survivors(), world.lists()[0]);
+            world.tear_down();
+        });
+        assert_reached(&["held"]);
+    }
 }
 
 #[test]

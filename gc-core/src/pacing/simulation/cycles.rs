@@ -8,8 +8,6 @@ use crate::config::{Gogc, Settings};
 use crate::pacing::{Outcome, Pacer, Plan, Progress};
 
 const MIB: f64 = (1 << 20) as f64;
-const WORKERS: f64 = 2.0;
-const MUTATORS: f64 = 6.0;
 const FOOTPRINT: f64 = 1.1;
 const CYCLES: usize = 60;
 /// Scenarios change at this cycle, and have `SETTLING` cycles to settle, there and at the start.
@@ -19,6 +17,7 @@ const SETTLING: usize = 10;
 /// What the program does during one cycle.
 #[derive(Clone, Copy)]
 struct Program {
+    cores: f64,
     live: f64,
     roots: f64,
     /// Pointers in each live byte.
@@ -35,6 +34,7 @@ struct Program {
 
 /// The background marks it in a sixteenth of the headroom.
 const STEADY: Program = Program {
+    cores: 8.0,
     live: 64.0 * MIB,
     roots: 0.0,
     density: 1.0 / 32.0,
@@ -54,11 +54,14 @@ struct Cycle {
     /// The collector's share of the cores while it marked, and over the whole cycle.
     marking_share: f64,
     load: f64,
+    /// Strides, each of which writes shared lines, in a unit of time while it marked.
+    stride_rate: f64,
 }
 
 /// Runs one cycle of a heap that holds `floor` bytes.
 fn run_cycle(program: Program, plan: Plan, floor: f64) -> (Outcome, Cycle) {
-    let start = floor.max(plan.trigger as f64);
+    let (cores, start) = (program.cores, floor.max(plan.trigger as f64));
+    let (workers, mutators, mut strides) = (cores * 0.25, cores * 0.75, 0.0);
     let work = program.live * program.density + program.roots / 8.0;
     let (mut heap, mut done, mut assisted, mut marking) = (start, 0.0, 0.0, 0.0);
     while done < work {
@@ -66,22 +69,23 @@ fn run_cycle(program: Program, plan: Plan, floor: f64) -> (Outcome, Cycle) {
             start: start as u64,
             heap: heap as u64,
             work: done as u64,
+            helpers: mutators as u64,
         };
-        let longest = plan.stride(MUTATORS as u64);
+        let longest = plan.stride(mutators as u64);
         let (stride, owed) = plan.assist(progress, longest, 0).unwrap_or((longest, 0));
         let (stride, assist) = (stride as f64, (owed as f64).min(work - done));
-        let time = (stride / program.rate + assist) / MUTATORS;
+        let time = (stride / program.rate + assist) / mutators;
         heap += stride;
+        strides += 1.0;
         marking += time;
         assisted += assist;
-        done += assist + time * WORKERS;
+        done += assist + time * workers;
     }
-    let allocation = program.rate * MUTATORS;
+    let allocation = program.rate * mutators;
     let growth_closing = program.closing * allocation;
     let peak = heap + growth_closing;
     let period = marking + (start - floor + growth_closing) / allocation;
-    let cores = WORKERS + MUTATORS;
-    let load = (work / cores).max(assisted / MUTATORS) / period;
+    let load = (work / cores).max(assisted / mutators) / period;
     let outcome = Outcome {
         live: program.live as u64,
         black: (peak - start) as u64,
@@ -102,6 +106,7 @@ fn run_cycle(program: Program, plan: Plan, floor: f64) -> (Outcome, Cycle) {
         peak,
         marking_share: work / (marking * cores),
         load,
+        stride_rate: strides / marking,
     };
     (outcome, cycle)
 }
@@ -284,7 +289,7 @@ fn long_scopes_get_room_to_end() {
 #[test]
 fn scopes_that_outgrow_the_headroom_raise_the_goal_but_not_past_a_limit() {
     let scopes = 1.5 * STEADY.live;
-    let closing = scopes / (STEADY.rate * MUTATORS);
+    let closing = scopes / (STEADY.rate * STEADY.cores * 0.75);
     for cycle in settled(&assert_on_goal(|_| Program {
         scopes,
         closing,
@@ -358,4 +363,56 @@ fn a_limit_below_the_live_data_costs_about_half_of_the_cores() {
             );
         }
     }
+}
+
+#[test]
+fn many_cores_keep_to_the_goal_and_assist_no_more_often() {
+    let most_strides = |cores: f64, times: f64| {
+        let program = Program {
+            cores,
+            live: STEADY.live * cores / STEADY.cores,
+            ..STEADY
+        };
+        let cycles = assert_on_goal(step(program, allocating(times, program)));
+        settled(&cycles)
+            .map(|cycle| cycle.stride_rate)
+            .fold(0.0, f64::max)
+    };
+    for times in [1.0, 10.0, 100.0] {
+        let rates = [16.0, 128.0].map(|cores| most_strides(cores, times));
+        // One in 50 units of time is two in a microsecond.
+        assert!(
+            rates.iter().all(|&rate| rate < 1.0 / 50.0),
+            "{times}: {rates:?}"
+        );
+    }
+}
+
+#[test]
+fn a_container_is_never_filled() {
+    let settings = Settings {
+        container: Some(128 << 20),
+        ..Settings::default()
+    };
+    let goal = |settings: &Settings, live: u64| {
+        let mut pacer = Pacer::new(settings);
+        pacer.learn(
+            run_cycle(
+                Program {
+                    live: live as f64 * MIB,
+                    ..STEADY
+                },
+                pacer.plan(),
+                0.0,
+            )
+            .0,
+        );
+        pacer.plan().goal as f64 * FOOTPRINT / MIB
+    };
+    assert!((72..=100).all(|live| goal(&settings, live) < 124.0));
+    let limited = Settings {
+        memory_limit: Some(1 << 30),
+        ..settings
+    };
+    assert!(goal(&limited, 72) > 144.0);
 }

@@ -12,7 +12,7 @@ use crate::window::{KIB, MIB, Window, quantiles, time};
 const NODES: usize = 2_000_000;
 const SEARCHES: u64 = 4;
 /// `GOMEMLIMIT` overrides it.
-const LIMIT: u64 = 512 * MIB;
+const LIMIT: u64 = 640 * MIB;
 const BETWEEN_REQUESTS: Duration = Duration::from_micros(500);
 
 type Edge<'gc> = GcCell<Option<Gc<'gc, Node<'gc>>>>;

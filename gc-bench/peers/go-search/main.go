@@ -16,7 +16,7 @@ import (
 const (
 	nodes           = 2_000_000
 	searches        = 4
-	limit           = 512 << 20 // GOMEMLIMIT overrides it.
+	limit           = 640 << 20 // GOMEMLIMIT overrides it.
 	betweenRequests = 500 * time.Microsecond
 )
 

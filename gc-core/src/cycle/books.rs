@@ -76,6 +76,7 @@ impl Books {
             live,
             black,
             roots: record.root_bytes,
+            grey: heap.grey.most_queued(),
             // A program that asks for a cycle, or has gone idle, may be done with its large scopes.
             scopes: if was_requested {
                 0

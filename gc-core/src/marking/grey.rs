@@ -12,6 +12,9 @@ use crate::protocol::Round;
 use crate::sync::{Flag, Gauge, Mutex, PlainMutex, Queue};
 use crate::trace::{Address, Rest, Tracer};
 
+/// Bytes. Smaller packets come and go too often to be worth counting.
+const BULKY: u64 = 8 << 10;
+
 pub(super) enum Work {
     /// Pointers whose targets may be white.
     Edges(Vec<Address>),
@@ -21,6 +24,16 @@ pub(super) enum Work {
     Rest(Rest),
     /// Chunks of the root table.
     Roots(Range<usize>),
+}
+
+impl Work {
+    /// The memory that it takes, if that is enough to matter.
+    fn bulk(&self) -> Option<u64> {
+        let (Self::Edges(list) | Self::Objects(list)) = self else {
+            return None;
+        };
+        Some((list.capacity() * size_of::<Address>()) as u64).filter(|&bytes| bytes > BULKY)
+    }
 }
 
 #[derive(Default)]
@@ -47,12 +60,16 @@ struct Tally {
     background_work: Gauge,
     /// Threads that are marking now. It only spares rounds that they would spoil.
     markers: Gauge,
+    /// Bytes in the queue, and the most that there have been in this cycle. A race only misses a peak.
+    queued: Gauge,
+    most_queued: Gauge,
 }
 
 impl Grey {
     /// Forgets the last cycle, and whatever its scopes shaded after it had ended.
     pub fn reset(&self) {
-        while self.queue.pop().is_some() {}
+        while self.pop().is_some() {}
+        self.tally.most_queued.set(0);
         self.ephemerons.lock().clear();
         self.take_stamped();
         self.claimed.lock().clear();
@@ -87,11 +104,21 @@ impl Grey {
     }
 
     pub(super) fn push(&self, work: Work) {
+        if let Some(bytes) = work.bulk() {
+            self.tally.queued.add(bytes);
+            (self.tally.most_queued).set(self.most_queued().max(self.tally.queued.balance()));
+        }
         self.queue.push(work);
     }
 
     pub(super) fn pop(&self) -> Option<Work> {
-        self.queue.pop()
+        let work = self.queue.pop()?;
+        work.bulk().inspect(|&bytes| self.tally.queued.sub(bytes));
+        Some(work)
+    }
+
+    pub fn most_queued(&self) -> u64 {
+        self.tally.most_queued.get()
     }
 
     /// Takes in what a marker found besides edges.

@@ -5,7 +5,7 @@ use std::mem::take;
 use super::Grey;
 use super::follow::follow_edges;
 use super::grey::Work;
-use crate::memory::{Epoch, Span};
+use crate::memory::{Epoch, Span, prefetch};
 use crate::process::catch_panic;
 use crate::protocol::{Rounds, State};
 use crate::roots::{RootTable, WeakTable};
@@ -17,6 +17,10 @@ const PIECE_WORK: usize = PIECE_BYTES / 64 + 1;
 const ROOT_CHUNKS: usize = sized(4, 1);
 /// The most edges that are copied to be shared.
 const PACKET: usize = 512;
+/// Edges past this depth are shaded, so that a dense graph needs room for its objects and not its edges.
+const DEEPEST: usize = sized(64 << 10, 4);
+/// Shaded objects that are loaded together.
+const SCANNED_TOGETHER: usize = sized(16, 1);
 
 /// The right to scan objects, and what that needs of the heap.
 #[derive(Clone, Copy)]
@@ -152,6 +156,7 @@ impl Marker {
             // SAFETY: a live value points to live objects.
             any |= unsafe { self.shade(edge, epoch) };
         }
+        self.scratch.edges.shrink_to(DEEPEST);
         any
     }
 
@@ -175,7 +180,23 @@ impl Marker {
     pub fn mark(&mut self, marking: Marking<'_>, budget: usize) -> usize {
         let work = self.mark_with(marking, budget, true, &mut ignore);
         marking.grey.add_ephemerons(&mut self.tracer);
+        if self.tracer.edges.len() > DEEPEST {
+            self.shade_deep_edges(marking);
+        }
         work
+    }
+
+    #[cold]
+    fn shade_deep_edges(&mut self, marking: Marking<'_>) {
+        // A bounded number, since a mutex may have reported millions at once.
+        let kept = DEEPEST.max(self.tracer.edges.len().saturating_sub(DEEPEST / 4));
+        for edge in self.tracer.edges.split_off(kept) {
+            // SAFETY: as in `mark_with`.
+            unsafe { self.shade(edge, marking.epoch) };
+        }
+        if !self.shaded.is_empty() {
+            marking.grey.push(Work::Objects(take(&mut self.shaded)));
+        }
     }
 
     /// As `mark`, but only what it holds already.
@@ -215,10 +236,23 @@ impl Marker {
 
     /// Turns some other work into edges, and returns what that cost, or `None` if there is none.
     fn find_edges(&mut self, marking: Marking<'_>, take_shared: bool) -> Option<usize> {
-        if let Some(object) = self.shaded.pop() {
-            // SAFETY: rule 10. It was shaded in this cycle, and has pointers.
-            unsafe { Span::of(object).scan?(object, &mut self.tracer) };
-            return Some(1);
+        if !self.shaded.is_empty() {
+            let first = self.shaded.len().saturating_sub(SCANNED_TOGETHER);
+            self.shaded[first..].iter().copied().for_each(prefetch);
+            let scan = |object| {
+                // SAFETY: rule 10. It was shaded in this cycle.
+                unsafe {
+                    Span::of(object)
+                        .scan
+                        .inspect(|scan| scan(object, &mut self.tracer))
+                }
+            };
+            return Some(
+                self.shaded
+                    .drain(first..)
+                    .map(scan)
+                    .fold(0, |count, _| count + 1),
+            );
         }
         if let Some(rest) = self.tracer.rests.pop() {
             return Some(self.scan_piece(marking, rest));

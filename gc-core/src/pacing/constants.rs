@@ -17,9 +17,15 @@ const fn millis(count: u64) -> Duration {
 
 /// Bytes between cycles at the least, so that `GOGC=0` still makes progress.
 pub const LEAST_HEADROOM: u64 = 128 << 10;
-/// Percent. A soft limit that leaves this `GOGC`'s room never gives way, since it costs at most two
-/// and a half times the default's marking.
-pub const ALWAYS_KEPT: u32 = 40;
+/// Percent. A soft limit that leaves this `GOGC`'s room never gives way, since it costs at most ten
+/// times the default's marking.
+pub const ALWAYS_KEPT: u32 = 10;
+/// Bytes that `malloc` holds for each in the grey queue, since stacks double and change threads, and
+/// the cycles over which it is taken to let go of them.
+pub const GREY_COPIES: u64 = 2;
+pub const GREY_MEMORY: u64 = 16;
+/// Parts of a limit, of which one is left for the ceiling and the program's own code.
+pub const MARGIN_PARTS: u64 = 16;
 /// The share of a container's free memory that garbage may take. The rest is for what we cannot see.
 pub const CONTAINER_SHARE: f64 = 2.0 / 3.0;
 /// Bytes of spans for each byte of the goal, past which their empty pages go back to the system.

@@ -12,6 +12,8 @@ pub(crate) struct Outcome {
     /// What was allocated black, and so survives whether it is live or not.
     pub black: u64,
     pub roots: u64,
+    /// The most memory that grey objects took.
+    pub grey: u64,
     /// What one scope on each core allocates, if scopes are habitually large.
     pub scopes: u64,
     pub work: u64,
@@ -72,7 +74,10 @@ impl Pacer {
         self.runways[0] = (unassisted * 1.1) as u64;
         self.closings.rotate_right(1);
         self.closings[0] = outcome.growth_closing;
-        self.last = outcome;
+        let grey = outcome
+            .grey
+            .max(self.last.grey - self.last.grey / GREY_MEMORY);
+        self.last = Outcome { grey, ..outcome };
         self.doomed = 0;
     }
 
@@ -167,8 +172,11 @@ impl Pacer {
     fn goal_by_limits(&self, floor: u64) -> Option<u64> {
         let by_soft_limit = self.memory_limit.map(|limit| {
             let within = self.heap_within(limit);
-            if within >= self.goal_at(ALWAYS_KEPT, floor) {
-                return within;
+            let least = self.goal_at(ALWAYS_KEPT, floor);
+            if within >= least {
+                return within
+                    .saturating_sub(GREY_COPIES * self.last.grey)
+                    .max(least);
             }
             // The default goal is affordable by definition, and bounds what a noisy load can cost.
             let affordable = (floor + self.affordable_headroom()).min(self.goal_at(100, floor));
@@ -176,7 +184,7 @@ impl Pacer {
         });
         let by_hard_limit = self
             .hard_limit
-            .map(|limit| self.heap_within(limit - limit / 16));
+            .map(|limit| self.heap_within(limit - limit / ROOM_PARTS));
         let room = |limit| self.heap_within(limit).saturating_sub(floor) as f64;
         let by_container =
             (self.container()).map(|limit| floor + (room(limit) * CONTAINER_SHARE) as u64);
@@ -207,7 +215,7 @@ impl Pacer {
     /// The heap that fits in this much memory, less a margin.
     fn heap_within(&self, limit: u64) -> u64 {
         let limit = limit.min(1 << 60);
-        let margin = (limit / 100 * 3).max(1 << 20).min(limit / 4);
+        let margin = (limit / MARGIN_PARTS).max(1 << 20).min(limit / 4);
         ((limit - margin).saturating_sub(self.last.roots) as f64 / self.last.footprint) as u64
     }
 

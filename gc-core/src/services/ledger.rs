@@ -135,8 +135,7 @@ impl Ledger {
         };
         if let Some(cpu) = cpu {
             *cpu += duration;
-            // No mutator wanted a spare worker's core.
-            books.worked += cost * u32::from(role != Role::SpareWorker);
+            books.worked += cost;
         }
         if role == Role::Mutator {
             *match kind {

@@ -43,8 +43,10 @@ fn key_revived_against_termination_brings_back_a_chain_of_values() {
         world.race(|| seen = world.enter(|cx, _| spell(value(cx, &pairs[0]))));
         let last = world.enter(|cx, _| spell(value(cx, &pairs[1])));
         let outcome = [seen, last, survivors()];
+        // No one stored the key, so all of it dies once that scope has ended.
+        let allowed = [["uv", "w", "kuvw"], ["uv", "", ""], ["", "", ""]];
         assert!(
-            outcome == ["uv", "w", "kuvw"] || outcome == ["", "", ""],
+            allowed.iter().any(|allowed| outcome == *allowed),
             "{outcome:?}"
         );
         reach(if outcome[0].is_empty() {

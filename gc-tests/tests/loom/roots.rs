@@ -61,3 +61,24 @@ fn root_dropped_and_its_slot_reused_during_the_scan() {
         world.tear_down();
     });
 }
+
+#[test]
+fn root_outlives_the_freeing_of_empty_chunks() {
+    explore(2, || {
+        let world = World::new(["", ""]);
+        let root = |name| world.enter(|cx, _| cx.root(chain(cx, name).unwrap()));
+        // The middle two fill a chunk that no cursor holds.
+        let [_a, b, c, _d] = ["a", "b", "c", "d"].map(root);
+        drop(b);
+        world.start(Phase::Close);
+        world.step_to(Phase::Off);
+        let mut last = Some(c);
+        world.race(|| last = last.take().map(|root| root.clone()));
+        world.heap.collect();
+        assert_eq!(survivors(), "acd");
+        world.start(Phase::Close);
+        drop(last);
+        world.heap.collect();
+        assert_eq!(survivors(), "ad");
+    });
+}

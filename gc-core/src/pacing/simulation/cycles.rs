@@ -90,6 +90,7 @@ fn run_cycle(program: Program, plan: Plan, floor: f64) -> (Outcome, Cycle) {
         live: program.live as u64,
         black: (peak - start) as u64,
         roots: program.roots as u64,
+        grey: 0,
         scopes: program.scopes as u64,
         work: work as u64,
         background_work: (work - assisted) as u64,

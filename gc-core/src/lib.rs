@@ -84,7 +84,7 @@
 //! | One-word pointers to slices, strings or any type | [`GcSlice`], [`GcStr`], [`GcAny`] |
 //! | Pointers that do not keep their targets alive | [`Weak`], [`WeakRoot`], [`WeakKeyMap`], [`WeakValueMap`] |
 //! | Work after an object dies | `Drop` on a field, or [`Mutator::add_cleanup`] |
-//! | Memory that an object owns outside the heap | [`Charge`] |
+//! | Memory that an object owns other than through std's types | [`Charge`] |
 //! | Allocating on several threads within one scope | [`SharedScope`] |
 //! | `GOGC`, memory limits and threads | [`HeapBuilder`] |
 //! | Seeing what the collector does | [`Heap::stats`], [`Heap::census`], [`Heap::why_alive`] |

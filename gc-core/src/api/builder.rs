@@ -43,7 +43,9 @@ impl HeapBuilder {
 
     /// A soft limit on the heap's memory, in bytes, as `GOMEMLIMIT` sets.
     ///
-    /// It is exceeded if keeping to it would take more than half of the processor time.
+    /// It is exceeded if keeping to it would take half of all cores' time, marking on idle cores
+    /// apart, or half of the mutators' time. With none, and `GOGC` on, the heap follows its cgroup's
+    /// memory limit, unless [`env`](Self::env) finds `GOMEMLIMIT=off`.
     pub fn memory_limit(mut self, bytes: impl Into<Option<u64>>) -> Self {
         self.settings.memory_limit = bytes.into();
         self
@@ -51,7 +53,9 @@ impl HeapBuilder {
 
     /// A limit on the heap's memory, in bytes, past which allocation fails.
     ///
-    /// It counts the pages that hold objects, but not roots or what objects own outside the heap.
+    /// It counts the pages that hold objects and what the objects own in std's types, but not roots
+    /// or a [`Charge`](crate::Charge). A [`GcMutex`](crate::GcMutex)'s contents can grow past it,
+    /// and later allocations then fail.
     pub fn hard_limit(mut self, bytes: impl Into<Option<u64>>) -> Self {
         self.settings.hard_limit = bytes.into();
         self
@@ -71,8 +75,10 @@ impl HeapBuilder {
 
     /// A fixed number of background markers, at most 1,024, in place of following the cores.
     ///
-    /// With 0 the heap starts no thread, but for a moment to log a warning. Allocation then does the collecting, and
-    /// destructors, cleanups and the observer run only in [`Heap::step`] and [`Heap::collect`].
+    /// With 0 the heap starts no thread, but for a moment to log a warning. Allocation then does the
+    /// collecting. Destructors, cleanups and the observer run in [`Heap::step`] and [`Heap::collect`],
+    /// and at `enter` or a safepoint once destructors are far behind or a hard limit is near. So do
+    /// not enter the heap while holding a lock that one of them takes.
     pub fn workers(mut self, count: usize) -> Self {
         self.settings.workers = Some(count.min(1024));
         self

@@ -19,7 +19,7 @@ use crate::{ConfigError, Gogc, Phase, Stats};
 pub struct Heap(pub(super) Arc<Owner>);
 
 impl Heap {
-    /// A heap with the default settings. It ignores the environment.
+    /// A heap with the default settings. It ignores environment variables.
     pub fn new() -> Self {
         Self::builder().build()
     }
@@ -101,7 +101,8 @@ impl Heap {
 
     /// Does the collector's work on this thread for about `budget`, and says whether any is left.
     ///
-    /// It returns early if there is nothing to do, or if an open scope holds the cycle up.
+    /// It returns early if there is nothing to do, or if an open scope holds the cycle up. It can stop
+    /// between destructors, but not within one.
     ///
     /// # Panics
     ///

@@ -17,6 +17,9 @@ use crate::trace::{Scan, scan};
 /// and inside [`Heap::attach`](crate::Heap::attach). Making, reading, setting and dropping one take
 /// a few plain instructions, and a value of over three words is boxed.
 ///
+/// The value is traced whole, and again in each round of a cycle in which it was written, so millions
+/// of pointers belong in a [`GcVec`](crate::GcVec). What it owns does not count toward the heap's size.
+///
 /// Every method panics if it is given a scope of another heap, or one that another thread shared.
 ///
 /// ```

@@ -30,7 +30,7 @@ impl<'gc> Mutator<'gc> {
         unsafe { &*ptr::from_ref(local).cast() }
     }
 
-    /// Moves a value into the heap.
+    /// Moves a value into the heap. What it owns in std's types counts toward the heap's size.
     ///
     /// # Panics
     ///

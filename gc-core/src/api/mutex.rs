@@ -55,6 +55,9 @@ unsafe fn scan_contents<'gc, T: Trace<'gc>>(object: Address, tracer: &mut Tracer
 /// It suits an interpreter's stack. The collector scans the contents whole, and again after they
 /// change during a cycle, so keep bulk data in a `GcVec` or a `GcMap`. It is never poisoned.
 ///
+/// What the contents own counts toward the heap's size. It is measured as a guard that wrote is
+/// dropped, or every n/2 writes if n elements own memory themselves.
+///
 /// ```
 /// use gc_core::{GcMutex, Heap};
 ///

@@ -40,7 +40,7 @@ impl<T> GcOnce<T> {
             .then(|| unsafe { (*self.value.get()).as_ref().unwrap_unchecked() })
     }
 
-    /// Fills the cell.
+    /// Fills the cell. What the value owns brings the next cycle forward, but is not counted after it.
     ///
     /// # Errors
     ///

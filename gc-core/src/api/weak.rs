@@ -42,7 +42,7 @@ pub struct Weak<'gc, T: ?Sized>(Gc<'gc, WeakBox>, PhantomData<Gc<'gc, T>>);
 pointer_wrapper!(Weak<T: ?Sized>);
 
 impl<'gc, T: ?Sized> Weak<'gc, T> {
-    /// The target, unless it has died.
+    /// The target, unless it has died. This keeps it only for the scope, unless it is stored.
     #[inline]
     pub fn upgrade(self, cx: &Mutator<'gc>) -> Option<Gc<'gc, T>> {
         // SAFETY: the box was made from a `Gc<T>`, whose target `revive` says this scope may use.
@@ -50,14 +50,14 @@ impl<'gc, T: ?Sized> Weak<'gc, T> {
             .then(|| unsafe { Gc::from_raw(self.0.target.get::<T>().as_ptr()) })
     }
 
-    /// Whether this points to `gc`, without reviving anything. It never mistakes a new object at
+    /// Whether this points to `gc`, without upgrading it. It never mistakes a new object at
     /// the old address for the target.
     #[inline]
     pub fn is(self, gc: Gc<'gc, T>) -> bool {
         self.0.watch.target() == Some(Gc::address(gc))
     }
 
-    /// Whether the target is known to have died, without reviving it. [`upgrade`](Self::upgrade)
+    /// Whether the target is known to have died, without upgrading it. [`upgrade`](Self::upgrade)
     /// may know a moment sooner.
     #[inline]
     pub fn is_dead(self) -> bool {

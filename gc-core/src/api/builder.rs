@@ -43,8 +43,8 @@ impl HeapBuilder {
 
     /// A soft limit on the heap's memory, in bytes, as `GOMEMLIMIT` sets.
     ///
-    /// It is exceeded if keeping to it would take half of all cores' time, marking on idle cores
-    /// apart, or half of the mutators' time. With none, and `GOGC` on, the heap follows its cgroup's
+    /// It is exceeded if it leaves less room than `GOGC=10` would, and keeping to it would take half
+    /// of the processor time. With none, and `GOGC` on, the heap follows its cgroup's
     /// memory limit, unless [`env`](Self::env) finds `GOMEMLIMIT=off`.
     pub fn memory_limit(mut self, bytes: impl Into<Option<u64>>) -> Self {
         self.settings.memory_limit = bytes.into();

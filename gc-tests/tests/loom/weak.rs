@@ -33,12 +33,8 @@ fn upgrade_against_termination_gives_a_whole_object_or_none_for_ever() {
 }
 
 #[test]
-fn upgraded_target_lives_on_only_if_it_is_stored() {
-    for (phase, stores) in [
-        (Phase::Mark, true),
-        (Phase::Close, true),
-        (Phase::Mark, false),
-    ] {
+fn upgraded_target_that_is_stored_survives() {
+    for phase in [Phase::Mark, Phase::Close] {
         explore(1, move || {
             let world = World::new(["", ""]);
             let weak = weak_list(&world, "xy");
@@ -48,7 +44,7 @@ fn upgraded_target_lives_on_only_if_it_is_stored() {
                     let held = weak.upgrade(cx);
                     yield_now();
                     reach(if spell(held) == "xy" { "held" } else { "dead" });
-                    cells[0].set(cx, held.filter(|_| stores));
+                    cells[0].set(cx, held);
                 });
             });
             assert_eq!(survivors(), world.lists()[0]);
@@ -56,6 +52,21 @@ fn upgraded_target_lives_on_only_if_it_is_stored() {
         });
         assert_reached(&["held"]);
     }
+}
+
+#[test]
+fn upgraded_target_that_is_not_stored_dies_in_that_cycle() {
+    script(|| {
+        let world = World::new(["", ""]);
+        let weak = weak_list(&world, "xy");
+        world.heap.request_collection();
+        for phase in [Phase::Prepare, Phase::Mark, Phase::Close] {
+            world.step_to(phase);
+            assert_eq!(world.enter(|cx, _| spell(weak.upgrade(cx))), "xy");
+        }
+        world.finish_cycle();
+        assert_eq!(survivors(), "");
+    });
 }
 
 #[test]

@@ -182,14 +182,17 @@ impl<'gc, T: Trace<'gc>> GcMutexGuard<'_, 'gc, T> {
     /// Notes what the contents own, if it is time to. Says whether that has grown.
     #[inline]
     fn measure(&self) -> bool {
+        /// Contents this small are always measured, or an emptied mutex would count as full.
+        const FEW_PARTS: usize = 4;
         let unmeasured = &self.mutex.0.unmeasured;
-        if let Some(left) = unmeasured.get().checked_sub(1) {
-            unmeasured.set(left);
+        let left = unmeasured.get().checked_sub(1);
+        let most = left.map_or(usize::MAX, |_| FEW_PARTS);
+        let owned = Walk::measure_up_to::<T>(self, most);
+        // So each write pays for a look at two elements.
+        unmeasured.set(left.unwrap_or(owned.parts / 2));
+        if owned.parts > most {
             return false;
         }
-        let owned = Walk::measure::<T>(self);
-        // So each write pays for a look at two elements.
-        unmeasured.set(owned.parts / 2);
         // SAFETY: it is live, and we hold its lock.
         unsafe { (self.cx.local).set_owned(Gc::address(self.mutex.0), owned.bytes) }
     }

@@ -29,7 +29,7 @@ pub struct Tracer {
     pub(crate) ephemerons: Vec<(Address, Address)>,
     /// Mutexes that were locked, so that their contents went unreported.
     pub(crate) contended: Vec<Address>,
-    /// What did not fit in a piece, and the bytes that still do.
+    /// What did not fit in a piece, and the bytes that still do. A measure's room is in parts.
     pub(crate) rests: Vec<Rest>,
     pub(super) room_in_piece: usize,
     /// A few shared values that have a rest already. It is emptied before a cycle can end.

@@ -98,11 +98,18 @@ impl<'a, 'gc> Walk<'a, 'gc> {
 
     #[inline(always)]
     pub(crate) fn measure<T: ?Sized + Trace<'gc>>(value: &'a T) -> Owned {
+        Self::measure_up_to(value, usize::MAX)
+    }
+
+    /// Gives up past `most` parts. The result then has more than that, and too few bytes.
+    #[inline(always)]
+    pub(crate) fn measure_up_to<T: ?Sized + Trace<'gc>>(value: &'a T, most: usize) -> Owned {
         if !needs_drop::<T>() {
             return Owned::default();
         }
         // Nothing is reported into it, so for a flat value all of it folds away.
         let mut tracer = ManuallyDrop::new(Tracer::new());
+        tracer.room_in_piece = most;
         value.__walk(&mut tracer, Self::new(Purpose::Measure));
         drop(take(&mut tracer.seen));
         tracer.owned
@@ -146,7 +153,12 @@ impl<'a, 'gc> Walk<'a, 'gc> {
     ) {
         match self.purpose {
             Purpose::Whole => {}
-            Purpose::Measure => tracer.owned.parts += parts.len(),
+            Purpose::Measure => {
+                tracer.owned.parts = tracer.owned.parts.saturating_add(parts.len());
+                if tracer.owned.parts > tracer.room_in_piece {
+                    return;
+                }
+            }
             Purpose::Pieces => match tracer.room_in_piece.checked_sub(parts.len() * size) {
                 Some(room) => tracer.room_in_piece = room,
                 // SAFETY: the promise made to `piece`.

@@ -1,7 +1,11 @@
 //! Running the destructors of dead objects.
 
+use super::Usage;
 use crate::memory::SpanRef;
 use crate::process::contain_panic;
+
+/// Freed bytes are taken off the heap's shared count in batches of this many.
+const DISOWN_BYTES: u64 = 64 << 10;
 
 /// A span whose dead objects still need dropping. It is in no list, so their slots are not reused.
 pub(crate) struct Condemned {
@@ -19,7 +23,7 @@ impl Condemned {
         for mut group in dead.iter().copied() {
             while let Some(index) = take_first(&mut group) {
                 slot_bytes += span.slot_size as u64;
-                owned_bytes += span.set_owned(index, 0).unsigned_abs();
+                owned_bytes += span.owned(index);
             }
         }
         dead.reverse();
@@ -40,7 +44,8 @@ impl Condemned {
     }
 
     /// Drops each dead object once, asking after each whether to `go_on`. Says whether all are gone.
-    pub fn run(&mut self, mut go_on: impl FnMut() -> bool) -> bool {
+    pub fn run(&mut self, usage: &Usage, mut go_on: impl FnMut() -> bool) -> bool {
+        let mut freed = 0;
         while let (Some(destroy), Some(group)) = (self.span.info.drop, self.dead.last_mut()) {
             let Some(index) = take_first(group) else {
                 self.dead.pop();
@@ -49,20 +54,24 @@ impl Condemned {
             };
             // SAFETY: the object is dead and intact, and has just left the list.
             contain_panic(|| unsafe { destroy(self.span.object(index)) });
+            freed += self.span.set_owned(index, 0).unsigned_abs();
+            if freed >= DISOWN_BYTES {
+                usage.disown(std::mem::take(&mut freed));
+            }
             if !go_on() {
                 break;
             }
         }
+        usage.disown(freed);
         self.dead.iter().all(|&(_, mask)| mask == 0)
     }
 
-    /// The span, and the bytes that its destructors have freed outside the heap.
-    pub(super) fn into_span(self) -> (SpanRef, u64) {
+    pub(super) fn into_span(self) -> SpanRef {
         assert!(
             self.dead.iter().all(|&(_, mask)| mask == 0),
             "the destructors have run"
         );
-        (self.span, self.owned_bytes)
+        self.span
     }
 }
 

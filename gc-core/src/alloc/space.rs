@@ -280,8 +280,7 @@ impl Space {
     /// Takes back a span whose destructors have run. If it has missed a sweep, what died in it
     /// meanwhile waits for the next.
     pub fn acquit(&self, condemned: Condemned) {
-        let (mut span, owned) = condemned.into_span();
-        self.usage.disown(owned);
+        let mut span = condemned.into_span();
         span.poison_swept(&self.suspects);
         let mut lists = self.lists.lock();
         lists.condemned.remove(&span.as_ptr());
@@ -322,9 +321,9 @@ impl Space {
                 Vec::new()
             };
             let mut condemned = Condemned::new(span, dead);
-            condemned.run(|| true);
+            condemned.run(&self.usage, || true);
             // SAFETY: the caller's promise. The pages go with their regions.
-            unsafe { condemned.into_span().0.into_pages(drop) };
+            unsafe { condemned.into_span().into_pages(drop) };
         }
     }
 }

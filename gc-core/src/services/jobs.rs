@@ -157,7 +157,7 @@ impl<H: Send + Sync + 'static> Jobs<H> {
         match job {
             Job::Destroy(condemned) => {
                 let each = condemned.bytes_each();
-                is_done = span.insert(condemned).run(|| {
+                is_done = span.insert(condemned).run(&space.usage, || {
                     progressed(each);
                     go_on()
                 });

@@ -25,9 +25,10 @@ static THREADS: Gauge = Gauge::new();
 
 fn builder(_: usize) -> Builder {
     let builder = Builder::new().name("gc-finalizer".into());
-    dropping_stack(THREADS.get() as usize)
-        .into_iter()
-        .fold(builder, Builder::stack_size)
+    let stack = dropping_stack(THREADS.get() as usize);
+    // Counted here, since many may be started before any has run.
+    THREADS.add(1);
+    stack.into_iter().fold(builder, Builder::stack_size)
 }
 
 std::thread_local! {
@@ -187,7 +188,6 @@ impl<H: Send + Sync + 'static> Jobs<H> {
     /// The body of the crew's thread.
     pub fn serve(&self, mut run_next: impl FnMut() -> bool) {
         RUNS_JOBS.set(true);
-        THREADS.add(1);
         self.counts.thread.set(this_thread());
         // A user's code may take the wake-up, so the flag is read again after each job.
         while !self.crew.is_stopping() {

@@ -264,7 +264,9 @@ impl Machine {
             census.objects()
         );
         assert_eq!(stats.allocated_bytes - stats.freed_bytes, census.bytes());
-        assert_eq!([stats.live_bytes, stats.heap_bytes], [census.bytes(); 2]);
+        assert_eq!(stats.owned_bytes, census.charged_bytes());
+        let held = census.bytes() + census.charged_bytes();
+        assert_eq!([stats.live_bytes, stats.heap_bytes], [held; 2]);
         self.heap.clone().enter(|cx| self.read_everything(cx));
     }
 

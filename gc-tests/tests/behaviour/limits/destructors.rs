@@ -100,18 +100,20 @@ fn back_pressure_gives_up_on_a_destructor_that_waits_for_the_allocating_thread()
 }
 
 #[test]
-fn a_heap_with_no_threads_says_once_that_its_destructors_need_steps() {
+fn a_heap_with_no_threads_runs_destructors_between_scopes_once_they_pile_up() {
     isolated(|| {
         let warnings = Warnings::install();
-        let heap = threadless().build();
+        let (heap, owners) = (threadless().build(), Arc::new(()));
+        let undropped = || Arc::strong_count(&owners) as u64 - 1;
         for _ in 0..4000 {
-            heap.enter(|cx| _ = cx.alloc((String::new(), [0u8; 8000])));
+            heap.enter(|cx| {
+                let before = undropped();
+                cx.alloc((owners.clone(), [0u8; 8000]));
+                assert_eq!(undropped(), before + 1, "a destructor ran in a scope");
+            });
+            assert!(undropped() * 8000 < 8 * MIB);
         }
-        eventually(|| !warnings.so_far().is_empty());
-        let [warning] = &warnings.so_far()[..] else {
-            panic!("{:?}", warnings.so_far());
-        };
-        assert!(warning.contains("`Heap::step`"), "{warning}");
+        assert!(warnings.so_far().is_empty(), "{:?}", warnings.so_far());
     });
 }
 

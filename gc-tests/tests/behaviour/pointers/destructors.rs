@@ -135,26 +135,41 @@ fn destructor_that_panics_does_not_stop_the_others() {
 fn destructor_or_cleanup_may_want_a_lock_that_an_allocating_thread_holds() {
     let _watchdog = Watchdog::start();
     for as_cleanup in [false, true] {
-        for heap in [
-            busy_heap(),
-            Heap::builder().min_heap(16 << 10).workers(0).build(),
-        ] {
-            let count = Arc::new(Mutex::new(0));
-            let held = count.lock();
-            let mut made = 0;
-            // Enough to put the destructors more than a heap behind, so that back-pressure sets in.
-            for () in std::iter::repeat_n((), 800).chain(until_cycles(&heap, 3)) {
-                heap.enter(|cx| {
-                    for count in std::iter::repeat_n(count.clone(), 100) {
-                        after_death(cx, as_cleanup, move || *count.lock() += 1);
-                    }
-                });
-                made += 100;
-            }
-            drop(held);
-            heap.collect();
-            assert_eq!(*count.lock(), made);
+        let (heap, count) = (busy_heap(), Arc::new(Mutex::new(0)));
+        let held = count.lock();
+        let mut made = 0;
+        // Enough to put the destructors more than a heap behind, so that back-pressure sets in.
+        for () in std::iter::repeat_n((), 800).chain(until_cycles(&heap, 3)) {
+            heap.enter(|cx| {
+                for count in std::iter::repeat_n(count.clone(), 100) {
+                    after_death(cx, as_cleanup, move || *count.lock() += 1);
+                }
+            });
+            made += 100;
         }
+        drop(held);
+        heap.collect();
+        assert_eq!(*count.lock(), made);
+    }
+}
+
+#[test]
+fn with_no_workers_a_destructor_or_cleanup_may_want_a_lock_that_is_held_within_a_scope() {
+    let _watchdog = Watchdog::start();
+    for as_cleanup in [false, true] {
+        let heap = Heap::builder().min_heap(16 << 10).workers(0).build();
+        let count = Arc::new(Mutex::new(0));
+        for _ in 0..200 {
+            heap.enter(|cx| {
+                let _held = count.lock();
+                for count in std::iter::repeat_n(count.clone(), 1000) {
+                    after_death(cx, as_cleanup, move || *count.lock() += 1);
+                }
+            });
+        }
+        assert!(*count.lock() > 0, "they piled up, and none was run");
+        heap.collect();
+        assert_eq!(*count.lock(), 200_000);
     }
 }
 

@@ -8,6 +8,7 @@ mod fallible;
 mod inspection;
 mod interop;
 mod limits;
+mod memory;
 mod pointers;
 mod probes;
 mod process;

@@ -59,16 +59,22 @@ impl SpanRef {
         };
         let mut held = suspects.in_span(self);
         held.retain(|&(index, _)| slots.is_live[index].load(Relaxed));
-        let groups = self.used_groups();
-        let is_free = |index: usize| groups[index / 64].1 >> (index % 64) & 1 == 0;
-        // SAFETY: these slots hold no object.
-        unsafe { self.poison((0..self.slots).filter(|&index| is_free(index))) };
+        let is_free = self.poison_free();
         held.retain(|&(index, _)| is_free(index));
         slots_of(&held).for_each(|index| self.retake(index));
         self.shadow
             .0
             .iter()
             .for_each(|slots| slots.quarantine.lock().append(&mut held));
+    }
+
+    /// Poisons each free slot that has been taken since it last was. Returns which slots are free.
+    pub(super) fn poison_free(&mut self) -> impl Fn(usize) -> bool + use<> {
+        let groups = self.used_groups();
+        let is_free = move |index: usize| groups[index / 64].1 >> (index % 64) & 1 == 0;
+        // SAFETY: these slots hold no object.
+        unsafe { self.poison((0..self.slots).filter(|&index| is_free(index))) };
+        is_free
     }
 
     /// Poisons the objects of a span that is about to be freed whole.

@@ -14,7 +14,7 @@ use super::holes::Holes;
 use super::kind::{Kind, first_slot};
 use super::marks::Marks;
 use super::shadow::Shadow;
-use super::{Epoch, address_map};
+use super::{Epoch, POISONS, address_map};
 use crate::sync::Relaxed;
 use crate::trace::{Address, GRAIN, PIECE_BYTES, Scan, Tracer, TypeInfo};
 
@@ -279,6 +279,10 @@ impl SpanRef {
 
     /// Passes each run of pages that no object touches to `free`. Their slots stay taken for good.
     pub fn trim(&mut self, mut free: impl FnMut(Range<usize>)) {
+        if POISONS {
+            // Slots that a cursor gave back would be poisoned later, in another span's pages.
+            _ = self.poison_free();
+        }
         let base = self.base.get();
         let (occupancy, bits) = self.state();
         for run in occupancy.holes.widen(bits, &mut occupancy.used) {

@@ -40,11 +40,16 @@ fn key_revived_against_termination_brings_back_a_chain_of_values() {
         });
         world.start(Phase::Close);
         let mut seen = String::new();
-        world.race(|| seen = world.enter(|cx, _| spell(value(cx, &pairs[0]))));
+        world.race(|| {
+            world.enter(|cx, cells| {
+                let (key, value) = pairs[0].get(cx).upgrade(cx).unzip();
+                cells[0].set(cx, key);
+                seen = spell(value);
+            });
+        });
         let last = world.enter(|cx, _| spell(value(cx, &pairs[1])));
         let outcome = [seen, last, survivors()];
-        // No one stored the key, so all of it dies once that scope has ended.
-        let allowed = [["uv", "w", "kuvw"], ["uv", "", ""], ["", "", ""]];
+        let allowed = [["uv", "w", "kuvw"], ["", "", ""]];
         assert!(
             allowed.iter().any(|allowed| outcome == *allowed),
             "{outcome:?}"

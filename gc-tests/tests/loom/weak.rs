@@ -64,6 +64,8 @@ fn upgraded_target_that_is_not_stored_dies_in_that_cycle() {
             world.step_to(phase);
             assert_eq!(world.enter(|cx, _| spell(weak.upgrade(cx))), "xy");
         }
+        world.step_to(Phase::Off);
+        assert_eq!(world.enter(|cx, _| spell(weak.upgrade(cx))), "");
         world.finish_cycle();
         assert_eq!(survivors(), "");
     });

@@ -1,7 +1,8 @@
 //! Users' code that the collector runs: destructors, cleanups and reports (rule 12).
 //!
 //! It all runs on one thread that no cycle waits for, or, in a heap with no threads, in `step`, in
-//! `collect`, and between scopes once it has piled up. Every wait for it ends if it stops making progress, since it may be waiting for us.
+//! `collect`, and between scopes once it has piled up. Every wait for it ends if it stops making
+//! progress, since it may be waiting for us.
 
 use std::cell::Cell;
 use std::sync::Weak;

@@ -72,8 +72,11 @@ fn root_outlives_the_freeing_of_empty_chunks() {
         drop(b);
         world.start(Phase::Close);
         world.step_to(Phase::Off);
-        let mut last = Some(c);
-        world.race(|| last = last.take().map(|root| root.clone()));
+        let mut last = None;
+        world.race(|| {
+            last = Some(c.clone());
+            drop(c);
+        });
         world.heap.collect();
         assert_eq!(survivors(), "acd");
         world.start(Phase::Close);

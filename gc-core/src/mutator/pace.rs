@@ -75,11 +75,18 @@ impl Pace {
         });
         self.grow(local, allocated, 2 * self.stride.get());
         self.set_aside_private(local, &plan);
-        local.record.note_stride(heap.clock().now());
+        let since_last = local.record.note_stride(heap.clock().now());
+        let is_excused =
+            heap.workers.size() > 0 && plan.excuses(allocated, since_last, heap.space.usage.heap());
 
         let mut stride = plan.stride(heap.threads.count());
         let state = local.take_up_round();
-        if state.phase() != Phase::Off || heap.cycle.is_sweeping() || heap.wants_cycle() {
+        if is_excused {
+            local.hand_over();
+            if heap.wants_cycle() {
+                heap.workers.wake();
+            }
+        } else if state.phase() != Phase::Off || heap.cycle.is_sweeping() || heap.wants_cycle() {
             local.sweep(1);
             let progress = Progress {
                 start: heap.targets.heap_at_start(),

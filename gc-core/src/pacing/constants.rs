@@ -22,7 +22,7 @@ pub const LEAST_HEADROOM: u64 = 128 << 10;
 pub const ALWAYS_KEPT: u32 = 10;
 /// Bytes that `malloc` holds for each in the grey queue, since stacks double and change threads, and
 /// the cycles over which it is taken to let go of them.
-pub const GREY_COPIES: u64 = 2;
+pub const GREY_COPIES: u64 = 4;
 pub const GREY_MEMORY: u64 = 16;
 /// Parts of a limit, of which one is left for the ceiling and the program's own code.
 pub const MARGIN_PARTS: u64 = 16;

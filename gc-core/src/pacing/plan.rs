@@ -1,5 +1,7 @@
 //! One cycle's targets, and the assists that keep to them.
 
+use std::time::Duration;
+
 use super::constants::*;
 
 /// How far a cycle has come.
@@ -54,6 +56,14 @@ impl Plan {
     /// The bytes that each of these threads may allocate unseen.
     pub fn stride(&self, threads: u64) -> u64 {
         (self.goal / UNSEEN_PARTS / threads.max(4)).clamp(2 * STRIDE[0], STRIDE[1])
+    }
+
+    /// Whether a thread that took this long over a stride may leave the cycle to others. It hardly
+    /// moves the heap, and has left its core to a worker.
+    pub fn excuses(&self, bytes: u64, took: Duration, heap: u64) -> bool {
+        took > BUSY_WINDOW
+            && bytes <= 2 * STRIDE[1]
+            && heap < self.goal.saturating_add(self.goal / CEILING_PARTS)
     }
 
     /// A shorter stride for a thread that must assist, and the work that it owes: ahead for that

@@ -19,7 +19,9 @@ use crate::sync::{AcqRel, Acquire, AtomicUsize, Mutex, Relaxed, Release, sized, 
 use crate::trace::{Address, Tracer};
 
 const SLOTS: usize = sized(254, 2);
-/// Chunks that one call of `trim_some` looks at, and free ones that stay resident.
+/// Free chunks stay resident up to this many bytes, since faulting one in costs more than filling it.
+const SPARE_BYTES: usize = 4 << 20;
+/// Chunks that one call of `trim_some` looks at.
 const TRIMMED: usize = sized(32, 1);
 const SAMPLED_SLOTS: usize = sized(8, 2);
 const SAMPLED_CHUNKS: usize = sized(3, 2);
@@ -331,7 +333,7 @@ impl RootTable {
         }
         chunks
             .pages
-            .release_now(chunks.pages.spare().saturating_sub(TRIMMED * PAGE));
+            .release_now(chunks.pages.spare().saturating_sub(SPARE_BYTES));
         count > 0
     }
 

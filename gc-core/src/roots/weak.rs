@@ -14,6 +14,9 @@ const CLEARED_PER_CALL: usize = sized(256, 1);
 /// One addition in this many pays for a call of `clear_some`. Clearing must far outrun adding, or
 /// each sweep takes longer than the last, and leaves weak containers no time to purge.
 const ADDED_PER_CALL: usize = 4;
+/// Room that a list may always keep, and that one call gives back.
+const KEPT_ENTRIES: usize = 128 << 10;
+const FREED_ENTRIES: usize = 32 << 10;
 /// How many dead entries an addition is taken to purge from a weak container.
 const PURGED_PER_ADDITION: u64 = 4;
 
@@ -204,9 +207,10 @@ impl WeakTable {
             }
         }
         // A little at a time, since unmapping takes time too.
-        let needed = entries.pending.len() + entries.current.len();
-        if let Some(less) = entries.pending.capacity().checked_sub(8 * CLEARED_PER_CALL) {
-            entries.pending.shrink_to(less.max(2 * needed));
+        let needed = 2 * (entries.pending.len() + entries.current.len());
+        if entries.pending.capacity() > needed.max(KEPT_ENTRIES) + FREED_ENTRIES {
+            let less = entries.pending.capacity() - FREED_ENTRIES;
+            entries.pending.shrink_to(less);
         }
         true
     }

@@ -224,8 +224,11 @@ impl Record {
         unsafe { &mut *self.allocator.get() }.flush(space, colour);
     }
 
-    pub fn note_stride(&self, now: Duration) {
+    /// Returns the time since the last.
+    pub fn note_stride(&self, now: Duration) -> Duration {
+        let last = self.last_stride.get();
         self.last_stride.set(now);
+        now.saturating_sub(last)
     }
 
     pub fn note_worker(&self) {

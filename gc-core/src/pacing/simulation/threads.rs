@@ -243,3 +243,13 @@ fn a_wait_for_destructors_outlasts_slow_ones_but_not_a_stuck_one() {
     assert_eq!(wait_with(Duration::from_millis(40)), (GaveUp::TimeUp, 1000));
     assert_eq!(wait_with(Duration::MAX), (GaveUp::Lull, 50));
 }
+
+#[test]
+fn a_light_allocator_is_excused_only_below_the_ceiling() {
+    let plan = Pacer::new(&Settings::default()).plan();
+    let slowly = Duration::from_millis(8);
+    assert!(plan.excuses(STRIDE[1], slowly, plan.goal));
+    assert!(!plan.excuses(STRIDE[1], TICK, plan.goal));
+    assert!(!plan.excuses(MIB, slowly, plan.goal));
+    assert!(!plan.excuses(STRIDE[1], slowly, 2 * plan.goal));
+}

@@ -19,6 +19,8 @@ pub(super) struct Waiting {
     pairs: Vec<Pair>,
     /// The first pair in each bucket, as in `Pair::next`.
     buckets: Vec<usize>,
+    /// How many there will be. Odd, so that keys at any even spacing spread out.
+    size: usize,
     /// Pairs from here on are in no bucket yet.
     linked: usize,
 }
@@ -35,14 +37,21 @@ impl Waiting {
             value,
             next: 0,
         });
-        if self.pairs.len() > 2 * self.buckets.len() {
-            // Odd, so that keys at any even spacing spread out.
-            (self.buckets, self.linked) = (vec![0; (2 * self.pairs.len()) | 1], 0);
+        if self.pairs.len() > 2 * self.size {
+            (self.size, self.linked) = (self.pairs.len() | 1, 0);
+            self.buckets.clear();
+            self.buckets.reserve_exact(self.size);
         }
     }
 
-    /// Puts one more pair in its bucket, and says whether there was one.
+    /// Makes a few more buckets or puts one more pair in its own, and says whether any was due.
     pub fn link_next(&mut self) -> bool {
+        if self.buckets.len() < self.size {
+            // In order, since faulting pages in at random is slow.
+            self.buckets
+                .resize(self.size.min(self.buckets.len() + 8), 0);
+            return true;
+        }
         let Some(pair) = self.pairs.get_mut(self.linked) else {
             return false;
         };
@@ -85,7 +94,7 @@ impl Waiting {
 }
 
 fn bucket_of(key: Address, buckets: &[usize]) -> usize {
-    key.get() % buckets.len()
+    key.get() / 8 % buckets.len()
 }
 
 fn forget_some<T>(items: &mut Vec<T>) -> bool {

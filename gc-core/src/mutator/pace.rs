@@ -102,8 +102,10 @@ impl Pace {
             {
                 stride = shorter;
             }
-            // Enough to get from the end of a cycle to the next one's Mark.
-            for _ in 0..4 {
+            // Enough to get from the end of a cycle to the next one's Mark, or to begin a Close round
+            // and judge it, whose steps are long.
+            let steps = if state.phase() == Phase::Close { 2 } else { 4 };
+            for _ in 0..steps {
                 local.hand_over();
                 if !local.drive(Caller::Inside) {
                     break;

@@ -51,6 +51,8 @@ pub const ASSIST_WORK: usize = 512;
 /// Threads that may assist in such pieces. Each assist writes lines that all share, so more threads
 /// take longer ones, and the heap's rate of assists stays the same.
 pub const ASSISTS_AT_ONCE: u64 = 4;
+/// The most work that a byte can cost. Past that a thread is as good as stopped, which is for the brake.
+pub const STEEPEST_ASSIST: f64 = 4.0;
 /// The most work in one assist, for a thread that allocates in large steps.
 pub const LONGEST_ASSIST: usize = sized(16 << 10, 2);
 /// The share of its work by which marking may lag before it is assisted as if it had no workers.

@@ -100,6 +100,6 @@ impl Plan {
         // Once the estimate is spent the heap has grown, and the more so the further we are past it.
         let work_left = (expected - done).abs().max(done / 32.0).max(1024.0);
         let heap_left = (self.deadline.saturating_sub(heap) as f64).max(runway / 16.0);
-        urgency * work_left / heap_left
+        (urgency * work_left / heap_left).min(STEEPEST_ASSIST)
     }
 }

@@ -12,7 +12,7 @@ use crate::memory::Pages;
 use crate::pacing::Pacer;
 use crate::process::contain_panic;
 use crate::process::fork::Pass;
-use crate::protocol::{Phase, Rounds, State};
+use crate::protocol::{Phase, Round, Rounds, State};
 use crate::roots::{RootTable, WeakTable};
 use crate::services::{Crew, Job, Jobs, Ledger, Observer, Report, Reports, Scavenger, Targets};
 use crate::stats::Stats;
@@ -111,6 +111,12 @@ impl Core {
     /// Whether a cycle or its sweep is unfinished or due.
     pub fn is_collecting(&self) -> bool {
         self.rounds.glance().phase() != Phase::Off || self.cycle.is_sweeping() || self.wants_cycle()
+    }
+
+    /// Warnings for the scopes that have been in the way for too long, going by their rounds.
+    pub(super) fn find_hold_ups(&self, is_in_the_way: impl Fn(Round) -> bool) -> Vec<String> {
+        let (now, patience) = (self.clock().now(), self.settings.stall_warning);
+        (self.ledger.hold_ups()).look(&self.threads, is_in_the_way, now, patience)
     }
 
     /// # Safety

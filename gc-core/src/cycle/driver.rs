@@ -254,18 +254,18 @@ impl Driver {
         true
     }
 
-    fn find_hold_ups(&self, heap: &Core, state: State) -> Vec<String> {
+    fn find_hold_ups(&mut self, heap: &Core, state: State) -> Vec<String> {
         let is_waiting = !cfg!(loom) && heap.is_collecting();
         // Workers do too, but a full stop that is due does not wake them.
         heap.report_interim(is_waiting);
         if !is_waiting {
             heap.ledger.hold_ups().clear();
-            return Vec::new();
+            Vec::new()
+        } else if self.stage == Stage::Idle && heap.settings.collector == Collector::StopTheWorld {
+            self.full_stop.take_warnings()
+        } else {
+            heap.find_hold_ups(|round| round != state.round())
         }
-        // A full stop waits for every scope, but those that end in time take a slow path as they do.
-        let wants_all = self.stage == Stage::Idle && self.stops_the_world(heap);
-        let (now, patience) = (heap.clock().now(), heap.settings.stall_warning);
-        (heap.ledger.hold_ups()).look(&heap.threads, state.round(), wants_all, now, patience)
     }
 }
 

@@ -58,6 +58,7 @@ pub(super) fn pause(
 pub(super) struct FullStop {
     failures: u32,
     next_attempt: Duration,
+    warnings: Vec<String>,
 }
 
 impl FullStop {
@@ -68,6 +69,10 @@ impl FullStop {
     /// Whether this cycle must be concurrent after all.
     pub fn has_given_up(&self) -> bool {
         self.patience() > FULL_STOP_WAIT[1]
+    }
+
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.warnings)
     }
 
     /// Makes an attempt if one is due. If that has a time to its safepoint, the gate is still closed.
@@ -84,6 +89,8 @@ impl FullStop {
         let is_stopped = wait(heap.clock(), |time| heap.cycle.nap(time), look).is_ok();
         let duration = heap.clock().since(start);
         if !is_stopped {
+            // Only now is an open scope to blame. Between attempts, short ones all look alike.
+            self.warnings.extend(heap.find_hold_ups(|_| true));
             heap.rounds.open_gate();
             heap.cycle.notify();
             self.failures += 1;

@@ -30,13 +30,11 @@ struct Findings {
 }
 
 impl HoldUps {
-    /// A warning for each scope that has newly held `round` up for longer than `patience`. Scopes
-    /// of that round count too if the driver `wants_all` to end.
+    /// A warning for each scope whose round has newly been in the way for longer than `patience`.
     pub fn look(
         &self,
         threads: &Registry,
-        round: Round,
-        wants_all: bool,
+        is_in_the_way: impl Fn(Round) -> bool,
         now: Duration,
         patience: Duration,
     ) -> Vec<String> {
@@ -48,7 +46,7 @@ impl HoldUps {
         found.last_look = Some(now);
         let earlier = std::mem::take(&mut found.suspects);
         threads.for_each(|record| {
-            if let Some(scope) = open_scope(record).filter(|scope| wants_all || scope.0 != round) {
+            if let Some(scope) = open_scope(record).filter(|scope| is_in_the_way(scope.0)) {
                 let since = *earlier.get(&scope).unwrap_or(&now);
                 found.suspects.insert(scope, since);
                 let (label, waited) = (record.label(), now.saturating_sub(since));

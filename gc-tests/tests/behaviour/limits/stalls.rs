@@ -46,23 +46,21 @@ fn assert_others_run_on_and_it_is_named_once(builder: HeapBuilder) {
         &heap,
         |_| thread::yield_now(),
         |place| {
+            // This thread is rightly named too, if it loses its core in a scope for long enough.
+            let culprit = format!("thread 'background' entered at {place} ");
+            let names_it = |warning: &&String| warning.contains(&culprit);
+            let named = || warnings.so_far().iter().filter(names_it).count();
             window.churn(6 * MIB);
             eventually(|| {
                 window.churn(16 * KIB);
-                !warnings.so_far().is_empty()
+                named() > 0
             });
             for _ in 0..3 {
                 thread::sleep(WARN_AFTER);
                 window.churn(256 * KIB);
             }
             assert_eq!(heap.stats().cycles, 0);
-            let [warning] = &warnings.so_far()[..] else {
-                panic!("{:?}", warnings.so_far());
-            };
-            assert!(
-                warning.contains(&format!("thread 'background' entered at {place} ")),
-                "{warning}"
-            );
+            assert_eq!(named(), 1, "{:?}", warnings.so_far());
         },
     );
     window.churn_for_cycles(2);
@@ -79,7 +77,7 @@ fn a_spinning_scope_is_named_with_no_workers() {
 }
 
 #[test]
-fn a_spinning_scope_is_the_only_one_named_by_the_baseline_collector() {
+fn a_spinning_scope_is_named_by_the_baseline_collector() {
     isolated(|| {
         assert_others_run_on_and_it_is_named_once(
             Heap::builder().collector(Collector::StopTheWorld),

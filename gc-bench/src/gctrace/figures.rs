@@ -25,12 +25,15 @@ pub fn pauses(logs: &[Log]) -> Option<Chart> {
         x: TIME,
         y: Axis::log("Pause", Unit::Seconds).resolving(RESOLUTION),
         series: each_log(logs, |log, style| {
-            [Series::new(
-                &log.label,
-                style,
-                Mark::Dots,
-                log.cycles.iter().map(|cycle| (cycle.start, cycle.pause)),
-            )]
+            let series = |label, style, is_minor| {
+                let cycles = log.cycles.iter().filter(|cycle| cycle.is_minor == is_minor);
+                let points = cycles.map(|cycle| (cycle.start, cycle.pause));
+                Series::new(label, style, Mark::Dots, points)
+            };
+            [
+                series(log.label.clone(), style, false),
+                series(format!("{}: minor", log.label), style + logs.len(), true),
+            ]
         }),
     })
 }
@@ -70,7 +73,13 @@ pub fn heap(logs: &[Log]) -> Chart {
                     "live",
                     2,
                     Mark::Line,
-                    each_cycle(|cycle| Some(cycle.live_heap)),
+                    each_cycle(|cycle| (!cycle.is_minor).then_some(cycle.live_heap)),
+                ),
+                series(
+                    "old, after a minor cycle",
+                    1,
+                    Mark::Dots,
+                    each_cycle(|cycle| cycle.is_minor.then_some(cycle.live_heap)),
                 ),
             ]
         }),
@@ -113,6 +122,7 @@ pub fn summary(logs: &[Log]) -> Table {
     let header = [
         "Log",
         "Cycles",
+        "Minor",
         "Median pause",
         "99th percentile",
         "Worst pause",
@@ -128,11 +138,14 @@ pub fn summary(logs: &[Log]) -> Table {
         vec![
             Cell::from(&log.label),
             pauses.count().into(),
+            (log.cycles.iter().filter(|cycle| cycle.is_minor).count()).into(),
             pause(pauses.median()),
             pause(pauses.quantile(0.99)),
             pause(pauses.max()),
             Cell::mebibytes(peak_heap(log)),
-            Cell::mebibytes(sample(|cycle| cycle.live_heap).max()),
+            Cell::mebibytes(
+                sample(|cycle| if cycle.is_minor { 0.0 } else { cycle.live_heap }).max(),
+            ),
             share,
             with_idle,
         ]

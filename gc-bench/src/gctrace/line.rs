@@ -4,8 +4,8 @@
 //! gc N @Ts P%: a+b+c ms clock, d+e/f/g+h ms cpu, X->Y->Z MB, G MB goal, ..., K P
 //! ```
 //!
-//! Go 1.5 had three concurrent phases in place of `b`. gc-core adds a line of its own for a peak
-//! that no cycle has reported: `gc-core @Ts: X MB peak`.
+//! Go 1.5 had three concurrent phases in place of `b`. gc-core ends a minor cycle's line with
+//! `(minor)`, and adds a line of its own for a peak that no cycle has reported: `gc-core @Ts: X MB peak`.
 
 /// Past this a figure is damage, not data: it is 30,000 years in seconds, or an exbibyte in MiB.
 const LARGEST_FIGURE: f64 = 1e12;
@@ -33,6 +33,7 @@ pub struct Cycle {
     /// `None` with `GOGC=off`.
     pub goal: Option<f64>,
     pub processors: f64,
+    pub is_minor: bool,
 }
 
 impl Cycle {
@@ -80,7 +81,8 @@ fn fields(number: u64, text: &str) -> Option<Cycle> {
     let (cpu, text) = text.split_once(" ms cpu, ")?;
     let (heap, text) = text.split_once(" MB, ")?;
     let (goal, text) = text.split_once(" MB goal,")?;
-    let (_, processors) = text.split_once(" P")?.0.rsplit_once(' ')?;
+    let (text, notes) = text.split_once(" P")?;
+    let (_, processors) = text.rsplit_once(' ')?;
 
     let (start, clock, cpu) = (
         figure(start)?,
@@ -108,6 +110,9 @@ fn fields(number: u64, text: &str) -> Option<Cycle> {
         // With no goal, Go prints one near the largest integer.
         goal: Some(goal.parse::<u64>().ok()? as f64).filter(|goal| *goal < LARGEST_FIGURE),
         processors: figure(processors)?.max(1.0),
+        is_minor: notes
+            .trim_start_matches(" (forced)")
+            .starts_with(" (minor)"),
     })
 }
 

@@ -45,6 +45,8 @@ pub struct Cycle {
     pub rounds: u32,
     pub cores: usize,
     pub forced: bool,
+    #[serde(default)]
+    pub minor: bool,
     /// Those since the previous cycle. Empty unless the run had `--record`.
     pub activities: Vec<Activity>,
 }
@@ -111,6 +113,7 @@ impl From<&gc_core::CycleRecord> for Cycle {
             rounds: record.rounds,
             cores: record.cores,
             forced: record.forced,
+            minor: record.minor,
             activities: record.activities.iter().filter_map(Activity::of).collect(),
         }
     }

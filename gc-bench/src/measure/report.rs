@@ -16,6 +16,8 @@ pub struct Report {
     pub checksum: u64,
     pub wall_s: f64,
     pub cycles: u64,
+    #[serde(default)]
+    pub minor_cycles: u64,
     pub allocations: u64,
     pub pause_p50_us: f64,
     pub pause_p99_us: f64,
@@ -64,6 +66,7 @@ impl Report {
         Self {
             wall_s: wall.as_secs_f64(),
             cycles: stats.cycles,
+            minor_cycles: stats.minor_cycles,
             allocations: stats.allocated_objects,
             pause_p50_us: micros(stats.pauses.quantile(0.5)),
             pause_p99_us: micros(stats.pauses.quantile(0.99)),
@@ -76,7 +79,7 @@ impl Report {
             memory_limit_bytes: stats.memory_limit,
             allocated_bytes: stats.allocated_bytes,
             rewound_bytes: stats.rewound_bytes,
-            peak_live_bytes: peak(|cycle| cycle.live_bytes, stats.live_bytes),
+            peak_live_bytes: peak(|cycle| cycle.live_bytes * u64::from(!cycle.minor), 0),
             peak_heap_bytes: stats.peak_heap_bytes,
             peak_resident_bytes: peak(|cycle| cycle.resident_bytes, stats.resident_bytes),
             pauses: stats.pauses.count(),

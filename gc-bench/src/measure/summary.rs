@@ -66,8 +66,9 @@ fn heading(report: &Report) -> String {
 fn time(report: &Report) -> String {
     let (wall, cpu) = (seconds(report.wall_s), seconds(report.collector_cpu_s));
     format!(
-        "{wall}, with {} cycles that took {cpu} of CPU",
-        HumanCount(report.cycles)
+        "{wall}, with {} cycles ({} minor) that took {cpu} of CPU",
+        HumanCount(report.cycles),
+        HumanCount(report.minor_cycles)
     )
 }
 

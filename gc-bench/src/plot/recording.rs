@@ -10,11 +10,17 @@ use crate::measure::Recording;
 
 /// Writes an SVG with a dot for each pause of the run.
 pub fn pauses_over_time(recording: &Recording, path: &Path) -> Result<()> {
-    let pauses = recording.cycles.iter().flat_map(|cycle| &cycle.pauses);
-    let points: Vec<_> = pauses
-        .map(|pause| (seconds(pause.start_ns), seconds(pause.duration_ns)))
+    let points = |minor| {
+        let cycles = recording
+            .cycles
+            .iter()
+            .filter(move |cycle| cycle.minor == minor);
+        (cycles.flat_map(|cycle| &cycle.pauses))
+            .map(|pause| (seconds(pause.start_ns), seconds(pause.duration_ns)))
+    };
+    let lengths: Sample = (points(false).chain(points(true)))
+        .map(|point| point.1)
         .collect();
-    let lengths: Sample = points.iter().map(|point| point.1).collect();
     let caption = match lengths.count() {
         0 => "The run ended with no pause".to_owned(),
         count => format!(
@@ -24,6 +30,16 @@ pub fn pauses_over_time(recording: &Recording, path: &Path) -> Result<()> {
             duration(lengths.max())
         ),
     };
+    // With no page around the figure, the legend carries its caption.
+    let mut series = vec![Series::new(&caption, 0, Mark::Dots, points(false))];
+    if points(true).next().is_some() {
+        series.push(Series::new(
+            "Those of minor cycles",
+            1,
+            Mark::Dots,
+            points(true),
+        ));
+    }
     let report = &recording.report;
     let chart = Chart {
         name: "pauses".to_owned(),
@@ -31,8 +47,7 @@ pub fn pauses_over_time(recording: &Recording, path: &Path) -> Result<()> {
             "Pauses of {}, {}, GOGC={}",
             report.workload, report.collector, report.gogc
         ),
-        // With no page around the figure, the legend carries its caption.
-        series: vec![Series::new(&caption, 0, Mark::Dots, points)],
+        series,
         caption,
         x: TIME,
         y: Axis::log("Pause", Unit::Seconds),

@@ -70,6 +70,10 @@ pub struct HeapArgs {
     #[arg(long)]
     no_rewind: bool,
 
+    /// Run only whole cycles
+    #[arg(long)]
+    no_minor_cycles: bool,
+
     /// Do not ask the system for huge pages
     #[arg(long)]
     no_huge_pages: bool,
@@ -110,6 +114,7 @@ impl HeapArgs {
         let mut builder = Heap::builder()
             .env()?
             .rewind(!self.no_rewind)
+            .minor_cycles(!self.no_minor_cycles)
             .huge_pages(!self.no_huge_pages)
             .collector(match self.collector {
                 CollectorName::Concurrent => Collector::Concurrent,

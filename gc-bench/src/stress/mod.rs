@@ -106,10 +106,11 @@ fn run(heap: Heap, seed: u64, end: Instant, pulses: &[Pulse]) {
     let stats = graph.heap.stats();
     audit::teardown(graph);
     println!(
-        "no damage with seed {seed}: {} scopes, {} cycles, {} objects, {} destructors, {} cleanups, \
+        "no damage with seed {seed}: {} scopes, {} cycles ({} minor), {} objects, {} destructors, {} cleanups, \
          {} KiB rewound, {nodes} nodes left",
         pulses.iter().map(Pulse::count).sum::<u64>(),
         stats.cycles,
+        stats.minor_cycles,
         stats.allocated_objects,
         life::DESTRUCTORS.closed(),
         life::CLEANUPS.closed(),
@@ -119,10 +120,11 @@ fn run(heap: Heap, seed: u64, end: Instant, pulses: &[Pulse]) {
 
 /// Keeps a cycle due, and varies who does its work.
 fn urge_collector(heap: &Heap, dice: &mut Dice) {
-    heap.request_collection();
-    match dice.below(16) {
+    heap.request_minor_collection();
+    match dice.below(32) {
         0 => heap.collect(),
-        1..8 => while heap.step_once(1 + dice.below(256)) && !dice.one_in(500) {},
+        1..4 => heap.request_collection(),
+        4..18 => while heap.step_once(1 + dice.below(256)) && !dice.one_in(500) {},
         _ => thread::sleep(Duration::from_micros(200)),
     }
 }

@@ -1,9 +1,9 @@
 //! A thread's allocator: refills its cursors, and gives everything back when its colour changes.
 
-use super::cursor::{Cursor, PREFETCH_AHEAD};
+use super::cursor::Cursor;
 use super::rewind::Rewind;
 use super::usage::Bill;
-use super::{Cursors, Request, Space};
+use super::{Cursors, Ending, Request, Space};
 use crate::memory::{Epoch, PAGE, Refusal};
 use crate::sync::{sized, write_in_place};
 use crate::trace::Address;
@@ -19,17 +19,19 @@ const REWOUND_PER_REFILL: usize = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Colour {
     /// The last cycle that the thread knows to have ended.
-    pub finished: Epoch,
-    pub black: bool,
+    pub finished: Ending,
+    /// What new objects are born with.
+    pub mark: Epoch,
 }
 
 impl Colour {
-    fn mark(self) -> Epoch {
-        if self.black {
-            self.finished.next()
-        } else {
-            Epoch::WHITE
-        }
+    pub fn white(finished: Ending) -> Self {
+        let mark = Epoch::WHITE;
+        Self { finished, mark }
+    }
+
+    pub fn is_black(self) -> bool {
+        self.mark != Epoch::WHITE
     }
 }
 
@@ -80,10 +82,19 @@ impl Allocator {
         self.bill.owned += bytes;
     }
 
+    /// Part of what `add_owned` was told belongs to an old object.
+    pub fn add_aged(&mut self, bytes: i64) {
+        self.bill.aged += bytes;
+    }
+
     /// Returns what was unbilled.
     pub fn bill(&mut self, space: &Space) -> u64 {
         let bytes = self.unbilled();
-        (space.usage).settle(std::mem::take(&mut self.bill), self.colour.black, false);
+        (space.usage).settle(
+            std::mem::take(&mut self.bill),
+            self.colour.is_black(),
+            false,
+        );
         bytes
     }
 
@@ -127,9 +138,9 @@ impl Allocator {
     #[inline]
     pub fn take_held(&mut self, request: &Request, run_bytes: usize) -> Option<Address> {
         let cursor = self.cursors.find(request);
-        cursor
-            .bump(request.kind.slot_size)
-            .or_else(|| next_run(cursor, &mut self.bill, self.colour, run_bytes))
+        let size = request.kind.slot_size;
+        (cursor.bump_on(size))
+            .or_else(|| take_runs(cursor, &mut self.bill, self.colour, size, run_bytes))
     }
 
     /// Allocates from another span, once `take_held` has failed.
@@ -147,10 +158,10 @@ impl Allocator {
             rewind,
             ..
         } = self;
-        let rewindable = self.may_rewind && !colour.black && kind.info.drop.is_none();
+        let rewindable = self.may_rewind && !colour.is_black() && kind.info.drop.is_none();
         if kind.is_large() {
             let mut span = space.acquire(request, &mut None, 0, colour.finished)?;
-            span.take_run(1, colour.mark());
+            span.take_slots(1, colour.mark, |_| true);
             bill.add(1, kind.slot_size);
             let object = span.object(0);
             if rewindable {
@@ -162,9 +173,9 @@ impl Allocator {
         }
 
         let cursor = cursors.find(request);
-        match cursor.span.take() {
-            Some(span) if cursor.private_since == rewind.publications => rewind.fill(span),
-            Some(span) => space.release([span]),
+        match cursor.let_go() {
+            Some((span, _, since)) if since == Some(rewind.publications) => rewind.fill(span),
+            Some((span, ..)) => space.release([span]),
             None => {}
         }
         let wanted = (cursor.heat as usize / 2)
@@ -173,16 +184,18 @@ impl Allocator {
             / PAGE
             * PAGE;
         let mut span = space.acquire(request, &mut cursor.class, wanted, colour.finished)?;
-        cursor.private_since = if rewindable && span.used() == 0 {
-            rewind.publications
-        } else {
-            Cursor::SHARED
-        };
-        cursor.span = Some(span);
+        let is_private = rewindable && span.used() == 0;
+        cursor.hold(span, is_private.then_some(rewind.publications));
         let is_cold = (cursor.heat as usize) < SHARED_OBJECTS * kind.slot_size;
-        let object = next_run(cursor, bill, *colour, if is_cold { 0 } else { run_bytes });
+        let object = take_runs(
+            cursor,
+            bill,
+            *colour,
+            kind.slot_size,
+            if is_cold { 0 } else { run_bytes },
+        );
         if is_cold {
-            space.release(cursor.span.take());
+            space.release(cursor.let_go().map(|(span, ..)| span));
         }
         Ok(object.expect("an acquired span has a free slot"))
     }
@@ -192,25 +205,20 @@ impl Allocator {
         self.free_dead(space, usize::MAX);
         let mut spans = self.rewind.take_filled();
         self.cursors.drain(|cursor| {
-            let Some(mut span) = cursor.span.take() else {
-                return;
-            };
-            let unused = (cursor.limit - cursor.next) / span.slot_size;
-            if unused > 0 {
-                let first = span.index_of(cursor.next);
-                span.give_back(first..first + unused);
+            if let Some((span, unused, _)) = cursor.let_go() {
                 self.bill.add(-(unused as i64), span.slot_size);
+                spans.push(span);
             }
-            cursor.next = cursor.limit;
-            spans.push(span);
         });
         if !spans.is_empty() {
             space.release(spans);
         }
-        let stale = !self.colour.black && self.colour.finished != colour.finished;
-        space
-            .usage
-            .settle(std::mem::take(&mut self.bill), self.colour.black, stale);
+        let stale = !self.colour.is_black() && self.colour.finished != colour.finished;
+        space.usage.settle(
+            std::mem::take(&mut self.bill),
+            self.colour.is_black(),
+            stale,
+        );
         self.colour = colour;
     }
 
@@ -219,22 +227,17 @@ impl Allocator {
     }
 }
 
-/// Points the cursor at its span's next free run, and allocates the first slot of it.
+/// Has the cursor take more of its span's free slots, and allocates the first.
 #[inline]
-fn next_run(
+fn take_runs(
     cursor: &mut Cursor,
     bill: &mut Bill,
     colour: Colour,
+    size: usize,
     run_bytes: usize,
 ) -> Option<Address> {
-    let span = cursor.span.as_mut()?;
-    let most = span.index_of(span.object(0) + run_bytes).max(1);
-    let run = span.take_run(most, colour.mark())?;
-    span.prefetch_next_run(PREFETCH_AHEAD);
-    let size = span.slot_size;
-    (cursor.next, cursor.limit) = (span.object(run.start), span.object(run.end));
-    cursor.heat = (cursor.heat + (run.len() * size) as u32).min(16 * LARGEST_SPAN as u32);
-    bill.add(run.len() as i64, size);
-
-    cursor.bump(size)
+    let count = cursor.take_runs(run_bytes, colour.mark);
+    cursor.heat = (cursor.heat + (count * size) as u32).min(16 * LARGEST_SPAN as u32);
+    bill.add(count as i64, size);
+    cursor.bump_on(size)
 }

@@ -3,9 +3,10 @@
 use std::any::TypeId;
 use std::collections::HashMap;
 use std::iter::once;
+use std::ops::Range;
 
 use super::Request;
-use crate::memory::{SpanRef, prefetch_to_write};
+use crate::memory::{Epoch, SpanRef, prefetch_to_write};
 use crate::sync::{sized, write_in_place};
 use crate::trace::Address;
 
@@ -16,7 +17,9 @@ const REACH: usize = sized(4, 2);
 const STEP: usize = 67;
 
 /// Free memory is seldom in the cache, and runs are often too short for the processor to foresee.
-pub(super) const PREFETCH_AHEAD: usize = 1024;
+const PREFETCH_AHEAD: usize = 1024;
+/// Runs of free slots that a cursor takes at once, since finding each alone costs more than using it.
+const RUNS: usize = sized(32, 1);
 
 /// The key of a place that holds no cursor.
 struct Vacant;
@@ -24,24 +27,28 @@ struct Vacant;
 #[repr(C, align(64))]
 pub(super) struct Cursor {
     /// The run of free slots being handed out is `next..limit`.
-    pub next: Address,
-    pub limit: Address,
+    next: Address,
+    limit: Address,
     type_id: TypeId,
     size_class: u32,
     /// The space's index for this kind, once known.
     pub class: Option<u32>,
     /// Bytes allocated lately. It decides how large a span the cursor deserves.
     pub heat: u32,
-    pub span: Option<SpanRef>,
+    held: Option<Box<Held>>,
+}
+
+struct Held {
+    span: SpanRef,
+    /// The runs that come after the cursor's own, last first.
+    runs: Vec<Range<Address>>,
     /// The publication count at which the span was taken empty, if it can be rewound.
-    pub private_since: u64,
+    private_since: Option<u64>,
 }
 
 const _: () = assert!(size_of::<Cursor>() == 64);
 
 impl Cursor {
-    pub const SHARED: u64 = u64::MAX;
-
     const fn new(type_id: TypeId, size_class: usize) -> Self {
         Self {
             next: Address::new(0),
@@ -50,8 +57,7 @@ impl Cursor {
             size_class: size_class as u32,
             class: None,
             heat: 0,
-            span: None,
-            private_since: Self::SHARED,
+            held: None,
         }
     }
 
@@ -77,6 +83,74 @@ impl Cursor {
             prefetch_to_write(slot + PREFETCH_AHEAD);
             slot
         })
+    }
+
+    /// As `bump`, going on to the next of the runs that it has taken.
+    #[inline(always)]
+    pub fn bump_on(&mut self, size: usize) -> Option<Address> {
+        if self.next == self.limit {
+            self.begin_run();
+        }
+        self.bump(size)
+    }
+
+    #[inline(never)]
+    fn begin_run(&mut self) {
+        let Some(Held { runs, .. }) = self.held.as_deref_mut() else {
+            return;
+        };
+        let Some(run) = runs.pop() else { return };
+        (self.next, self.limit) = (run.start, run.end);
+        if let Some(after) = runs.last() {
+            let lines = (0..PREFETCH_AHEAD.min(after.end - after.start)).step_by(64);
+            lines.for_each(|offset| prefetch_to_write(after.start + offset));
+        }
+    }
+
+    /// Takes about `bytes` more of its span's free slots, and returns how many they are.
+    #[inline]
+    pub fn take_runs(&mut self, bytes: usize, mark: Epoch) -> usize {
+        let Some(Held { span, runs, .. }) = self.held.as_deref_mut() else {
+            return 0;
+        };
+        let most = span.index_of(span.object(0) + bytes).max(1);
+        let count = span.take_slots(most, mark, |run| {
+            match runs.last_mut() {
+                Some(last) if last.end == run.start => last.end = run.end,
+                _ => runs.push(run),
+            }
+            runs.len() < RUNS
+        });
+        runs.reverse();
+        count
+    }
+
+    pub fn hold(&mut self, span: SpanRef, private_since: Option<u64>) {
+        self.held = Some(Box::new(Held {
+            span,
+            runs: Vec::new(),
+            private_since,
+        }));
+    }
+
+    /// Gives up its span, and frees the slots that it had taken and not used. Returns how many
+    /// they were, and what `hold` was told.
+    pub fn let_go(&mut self) -> Option<(SpanRef, usize, Option<u64>)> {
+        let Held {
+            mut span,
+            runs,
+            private_since,
+        } = *self.held.take()?;
+        let (own, mut unused) = (std::mem::replace(&mut self.next, self.limit)..self.limit, 0);
+        for run in (runs.into_iter().chain([own])).filter(|run| run.start != run.end) {
+            let (first, count) = (
+                span.index_of(run.start),
+                (run.end - run.start) / span.slot_size,
+            );
+            span.give_back(first..first + count);
+            unused += count;
+        }
+        Some((span, unused, private_since))
     }
 }
 
@@ -114,11 +188,12 @@ impl Cursors {
         }
     }
 
-    /// Allocates from a cursor that another type keeps out of its home. Inlined, so that for a sized
-    /// type these places are constants too.
+    /// Allocates from the next run, or from a cursor that another type keeps out of its home.
+    /// Inlined, so that for a sized type these places are constants too.
     #[inline(always)]
-    pub fn bump_displaced(&mut self, request: &Request) -> Option<Address> {
-        self.places[self.place_of(request)?].bump(request.kind.slot_size)
+    pub fn bump_on(&mut self, request: &Request) -> Option<Address> {
+        let home = Some(request.home() % PLACES).filter(|&home| self.places[home].serves(request));
+        self.places[home.or_else(|| self.place_of(request))?].bump_on(request.kind.slot_size)
     }
 
     #[inline(always)]

@@ -3,6 +3,8 @@
 mod allocator;
 mod cursor;
 mod destructors;
+mod ending;
+mod lists;
 mod rewind;
 mod size_class;
 mod space;
@@ -11,6 +13,7 @@ mod usage;
 pub(crate) use allocator::{Allocator, Colour};
 pub(crate) use cursor::Cursors;
 pub(crate) use destructors::Condemned;
+pub(crate) use ending::{Ending, Judged, Lap, Sweep};
 pub(crate) use size_class::Request;
-pub(crate) use space::{Space, Sweep};
+pub(crate) use space::Space;
 pub(crate) use usage::{Reading, Usage};

@@ -1,140 +1,59 @@
 //! The spans that no cursor holds, and their sweeping (rule 10).
 //!
-//! When a cycle ends, every listed span becomes unswept. That is done by whoever first arrives
+//! When a cycle ends, the spans that it judged become unswept. That is done by whoever first arrives
 //! knowing of the end, so it is no part of the pause. Only swept spans are allocated from.
 
-use std::any::TypeId;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashSet;
 use std::ptr::NonNull;
 
-use super::{Condemned, Request, Usage};
-use crate::memory::{Epoch, PAGE, PageRequest, Pages, Refusal, Span, SpanRef, Suspects};
-use crate::sync::{Mutex, sized};
+use super::lists::{Age, Lists};
+use super::{Condemned, Ending, Request, Sweep, Usage};
+use crate::memory::{PAGE, PageRequest, Pages, Refusal, Span, SpanRef, Suspects};
+use crate::sync::{Gauge, Mutex, sized};
 
 /// Bounds one call of `sweep_some`, by spans and by slots.
 const SWEEP_SPANS: usize = sized(12, 1);
 const SWEEP_SLOTS: usize = 12 << 10;
 
-/// A finished cycle's verdict.
-#[derive(Clone, Copy)]
-pub(crate) struct Sweep {
-    pub epoch: Epoch,
-    /// False if a `Trace` panicked, so that unmarked does not mean dead.
-    pub complete: bool,
-}
-
 pub(crate) struct Space {
-    lists: Mutex<Lists>,
+    spans: Mutex<Spans>,
+    /// Bytes in spans up to which a new one is better than a cramped one.
+    budget: Gauge,
     pub usage: Usage,
     pub suspects: Suspects,
 }
 
-struct Lists {
-    /// The last cycle known here to have ended, and how many have.
-    finished: Epoch,
-    sweeps: u64,
-    classes: HashMap<(TypeId, usize), u32>,
-    /// By class: swept spans with a free slot.
-    partial: Vec<Vec<SpanRef>>,
-    /// By class: those among them with empty pages, which any class may claim. None is empty.
-    sparse: BTreeMap<usize, Vec<SpanRef>>,
-    full: Vec<SpanRef>,
-    unswept: Vec<SpanRef>,
+struct Spans {
+    lists: Lists,
+    /// Batches that sweepers have taken.
     being_swept: usize,
     condemned: HashSet<NonNull<Span>>,
-    pages: Pages,
 }
 
 // SAFETY: the pointers in `condemned` are used only to reach atomic marks.
-unsafe impl Send for Lists {}
+unsafe impl Send for Spans {}
 
-impl Lists {
-    fn learn(&mut self, finished: Epoch) {
-        if finished == self.finished.next() {
-            self.finished = finished;
-            self.sweeps += 1;
-            std::mem::swap(&mut self.unswept, &mut self.full);
-            self.unswept.append(&mut self.full);
-            self.partial
-                .iter_mut()
-                .for_each(|spans| self.unswept.append(spans));
-            (self.unswept).extend(std::mem::take(&mut self.sparse).into_values().flatten());
-        }
-    }
-
-    fn file(&mut self, mut span: SpanRef) {
-        if span.used() == 0 {
-            // SAFETY: it holds no object.
-            unsafe { span.into_pages(|run| self.pages.free(run)) };
-        } else if *span.swept() != self.sweeps {
-            self.unswept.push(span);
-        } else if span.is_full() {
-            self.full.push(span);
-        } else if span.is_sparse() {
-            self.sparse.entry(span.class).or_default().push(span);
-        } else {
-            self.partial[span.class].push(span);
-        }
-    }
-
-    fn take_sparse(&mut self, class: usize) -> Option<SpanRef> {
-        let spans = self.sparse.get_mut(&class)?;
-        let span = spans.pop();
-        if spans.is_empty() {
-            self.sparse.remove(&class);
-        }
-        span
-    }
-
-    /// Frees the empty pages of a few sparse spans, and says whether there were any.
-    fn trim_some(&mut self) -> bool {
-        let any = !self.sparse.is_empty();
-        for _ in 0..SWEEP_SPANS {
-            let class = self.sparse.keys().next().copied();
-            if let Some(mut span) = class.and_then(|class| self.take_sparse(class)) {
-                span.trim(|run| self.pages.free(run));
-                self.file(span);
-            }
-        }
-        any
-    }
-
-    fn class_of(&mut self, request: &Request) -> u32 {
-        let next = self.partial.len() as u32;
-        let class = *self
-            .classes
-            .entry((request.type_id, request.size_class))
-            .or_insert(next);
-        if class == next {
-            self.partial.push(Vec::new());
-        }
-        class
-    }
+/// Frees the empty pages of a few sparse spans, and says whether there were any.
+fn trim_some(lists: &mut Lists) -> bool {
+    (0..SWEEP_SPANS).take_while(|_| lists.trim_one()).count() > 0
 }
 
 impl Space {
     pub fn new(pages: Pages) -> Self {
-        let lists = Lists {
-            finished: Epoch::FIRST,
-            sweeps: 0,
-            classes: HashMap::new(),
-            partial: Vec::new(),
-            sparse: BTreeMap::new(),
-            full: Vec::new(),
-            unswept: Vec::new(),
-            being_swept: 0,
-            condemned: HashSet::new(),
-            pages,
-        };
         Self {
-            lists: Mutex::new(lists),
+            spans: Mutex::new(Spans {
+                lists: Lists::new(pages),
+                being_swept: 0,
+                condemned: HashSet::new(),
+            }),
+            budget: Gauge::default(),
             usage: Usage::default(),
             suspects: Suspects::default(),
         }
     }
 
     pub fn with_pages<R>(&self, access: impl FnOnce(&mut Pages) -> R) -> R {
-        access(&mut self.lists.lock().pages)
+        access(&mut self.spans.lock().lists.pages)
     }
 
     /// A swept span with a free slot. If it has to be a new one, it is about `wanted` bytes long.
@@ -143,43 +62,59 @@ impl Space {
         request: &Request,
         class: &mut Option<u32>,
         wanted: usize,
-        finished: Epoch,
+        finished: Ending,
     ) -> Result<SpanRef, Refusal> {
-        let mut lists = self.lists.lock();
+        let mut spans = self.spans.lock();
+        let lists = &mut spans.lists;
         lists.learn(finished);
         let kind = request.kind;
         let class = *class.get_or_insert_with(|| lists.class_of(request)) as usize;
+        let is_over_budget = lists.pages.used() + wanted > self.budget.get() as usize;
         if !kind.is_large()
-            && let Some(span) = (lists.partial[class].pop()).or_else(|| lists.take_sparse(class))
+            && let Some(span) = (lists.take_roomy(class))
+                .or_else(|| is_over_budget.then(|| lists.take_cramped(class))?)
         {
             return Ok(span);
         }
         let least = kind.least_span();
         if !lists.pages.has_resident(least) {
-            lists.trim_some();
+            trim_some(lists);
         }
         lists.pages.set_outside(self.usage.owned());
-        let pages = lists.pages.allocate(PageRequest {
+        let request = PageRequest {
             least,
             wanted: wanted.max(least),
             align: kind.align.max(PAGE),
-        })?;
-        let sweeps = lists.sweeps;
-        drop(lists);
+        };
+        let pages = match lists.pages.allocate(request) {
+            Ok(pages) => pages,
+            Err(refusal) => return lists.take_cramped(class).ok_or(refusal),
+        };
+        let sweeps = lists.sweeps();
+        drop(spans);
         // SAFETY: the pages were just allocated for this kind.
         Ok(unsafe { SpanRef::new(pages, kind, class, sweeps) })
     }
 
     /// Frees the empty pages of a few sparse spans, and says whether there were any.
     pub fn trim_some(&self) -> bool {
-        self.lists.lock().trim_some()
+        trim_some(&mut self.spans.lock().lists)
     }
 
     /// As `trim_some`, if even the swept heap holds more than it will need at its goal.
     pub fn trim_surplus(&self, expected: usize) -> bool {
-        let mut lists = self.lists.lock();
+        let lists = &mut self.spans.lock().lists;
         lists.pages.set_outside(self.usage.owned());
-        lists.unswept.is_empty() && lists.pages.is_bloated(expected) && lists.trim_some()
+        !lists.has_unswept() && lists.pages.is_bloated(expected) && trim_some(lists)
+    }
+
+    pub fn set_budget(&self, bytes: u64) {
+        self.budget.set(bytes);
+    }
+
+    /// Free bytes in cramped spans.
+    pub fn gaps(&self) -> u64 {
+        self.spans.lock().lists.gaps() as u64
     }
 
     /// What a hard limit counts.
@@ -188,8 +123,8 @@ impl Space {
     }
 
     pub(super) fn release(&self, spans: impl IntoIterator<Item = SpanRef>) {
-        let mut lists = self.lists.lock();
-        spans.into_iter().for_each(|span| lists.file(span));
+        let lists = &mut self.spans.lock().lists;
+        (spans.into_iter()).for_each(|span| lists.file(span, Age::Young));
     }
 
     /// # Safety
@@ -197,7 +132,7 @@ impl Space {
     /// Nothing can reach any object in the span, and none needs dropping.
     pub(super) unsafe fn free(&self, span: SpanRef) {
         // SAFETY: the caller's promise.
-        unsafe { span.into_pages(|run| self.lists.lock().pages.free(run)) };
+        unsafe { span.into_pages(|run| self.spans.lock().lists.pages.free(run)) };
     }
 
     /// Sweeps a few spans, and says whether there were any. Those whose dead objects have
@@ -207,23 +142,22 @@ impl Space {
     ///
     /// The cycle has ended, its weak pointers are cleared, and the next cannot end during the call.
     pub unsafe fn sweep_some(&self, sweep: Sweep, mut condemn: impl FnMut(Condemned)) -> bool {
-        let mut lists = self.lists.lock();
-        lists.learn(sweep.epoch);
+        let mut spans = self.spans.lock();
+        spans.lists.learn(sweep.of);
         let mut batch = Vec::with_capacity(SWEEP_SPANS);
         let mut slots = 0;
         while batch.len() < SWEEP_SPANS
             && slots < SWEEP_SLOTS
-            && let Some(mut span) = lists.unswept.pop()
+            && let Some(span) = spans.lists.take_unswept()
         {
             slots += span.slots;
-            *span.swept() = lists.sweeps;
             batch.push(span);
         }
         if batch.is_empty() {
             return false;
         }
-        lists.being_swept += 1;
-        drop(lists);
+        spans.being_swept += 1;
+        drop(spans);
 
         let (mut objects, mut bytes) = (0, 0);
         let mut swept = Vec::with_capacity(batch.len());
@@ -234,12 +168,12 @@ impl Space {
                 swept.push(span);
                 continue;
             }
-            span.review_quarantine(&self.suspects, Some(sweep.epoch));
+            span.review_quarantine(&self.suspects, Some(sweep.of.epoch));
             let mut dead = Vec::new();
             let has_destructor = span.info.drop.is_some();
             // SAFETY: rule 10. The span was unswept, so no white object in it is newer than the cycle.
             let freed = unsafe {
-                span.sweep(sweep.epoch, |first, mask| {
+                span.sweep(sweep.of.epoch, |first, mask| {
                     dead.extend(has_destructor.then_some((first, mask)))
                 })
             };
@@ -249,27 +183,27 @@ impl Space {
                 span.poison_swept(&self.suspects);
                 swept.push(span);
             } else {
-                self.lists.lock().condemned.insert(span.as_ptr());
+                self.spans.lock().condemned.insert(span.as_ptr());
                 condemn(Condemned::new(span, dead));
             }
         }
         self.usage.free(objects as u64, bytes as u64);
 
-        let mut lists = self.lists.lock();
-        swept.into_iter().for_each(|span| lists.file(span));
-        lists.being_swept -= 1;
+        let mut spans = self.spans.lock();
+        (swept.into_iter()).for_each(|span| spans.lists.file(span, Age::Old));
+        spans.being_swept -= 1;
         true
     }
 
     /// Whether the sweep is over. The caller has reclaimed every cursor from before the cycle's end,
     /// so it stays over.
     pub fn is_swept(&self, sweep: Sweep) -> bool {
-        let mut lists = self.lists.lock();
-        lists.learn(sweep.epoch);
-        let over = lists.unswept.is_empty() && lists.being_swept == 0;
+        let mut spans = self.spans.lock();
+        spans.lists.learn(sweep.of);
+        let over = !spans.lists.has_unswept() && spans.being_swept == 0;
         if over && !sweep.complete {
             // SAFETY: a condemned span is freed only after it has left this set, under this lock.
-            lists
+            spans
                 .condemned
                 .iter()
                 .for_each(|span| unsafe { span.as_ref() }.clear_marks());
@@ -278,17 +212,19 @@ impl Space {
     }
 
     /// Takes back a span whose destructors have run. If it has missed a sweep, what died in it
-    /// meanwhile waits for the next.
+    /// meanwhile waits for the next whole cycle.
     pub fn acquit(&self, condemned: Condemned) {
         let mut span = condemned.into_span();
         span.poison_swept(&self.suspects);
-        let mut lists = self.lists.lock();
-        lists.condemned.remove(&span.as_ptr());
+        let Spans {
+            lists, condemned, ..
+        } = &mut *self.spans.lock();
+        condemned.remove(&span.as_ptr());
         // While other spans are unswept no cycle can start, so this one may still join them.
-        if lists.unswept.is_empty() {
-            *span.swept() = lists.sweeps;
+        if !lists.has_unswept() {
+            *span.swept() = lists.sweeps();
         }
-        lists.file(span);
+        lists.file(span, Age::Old);
     }
 
     /// Drops every object, and frees every span.
@@ -297,22 +233,7 @@ impl Space {
     ///
     /// No scope is open or can open, and every span is back in the lists.
     pub unsafe fn destroy_all(&self) {
-        let mut lists = self.lists.lock();
-        let Lists {
-            partial,
-            sparse,
-            full,
-            unswept,
-            ..
-        } = &mut *lists;
-        let spans: Vec<_> = partial
-            .drain(..)
-            .chain(std::mem::take(sparse).into_values())
-            .flatten()
-            .chain(full.drain(..))
-            .chain(unswept.drain(..))
-            .collect();
-        drop(lists);
+        let spans = self.spans.lock().lists.take_all();
         for mut span in spans {
             span.review_quarantine(&self.suspects, None);
             let dead = if span.info.drop.is_some() {

@@ -1,5 +1,6 @@
 //! Byte counts. Threads add them up locally, and bill the heap every few kilobytes.
 
+use super::Judged;
 use crate::stats::Stats;
 use crate::sync::{Gauge, MOST_BYTES};
 
@@ -14,6 +15,8 @@ pub(crate) struct Usage {
     set_aside: Gauge,
     /// Allocated black in this cycle. A balance.
     black: Gauge,
+    /// What a minor cycle will keep without marking it, but for the black. A balance.
+    old: Gauge,
     /// What objects own outside the heap, until their destructors have run. A balance.
     owned: Gauge,
     allocated_bytes: Gauge,
@@ -27,12 +30,14 @@ pub(crate) struct Usage {
 pub(crate) struct Reading(u64);
 
 /// A thread's allocation since it last billed. Slots count when a cursor takes them, and are
-/// refunded if it gives them back, and a mutex can shrink, so the first three can be negative.
+/// refunded if it gives them back, and a mutex can shrink, so the first four can be negative.
 #[derive(Default)]
 pub(super) struct Bill {
     pub bytes: i64,
     pub objects: i64,
     pub owned: i64,
+    /// The part of `owned` by which old objects have grown.
+    pub aged: i64,
     pub external: u64,
     pub rewound_bytes: u64,
     pub rewound_objects: u64,
@@ -78,7 +83,7 @@ impl Usage {
 
     /// Returns the heap's size.
     pub fn begin_cycle(&self) -> u64 {
-        self.black.set(0);
+        self.old.add(self.black.take());
         self.heap()
     }
 
@@ -87,11 +92,22 @@ impl Usage {
         Reading(self.heap.get())
     }
 
-    /// Replaces what the heap held with what survives: what was `marked`, or with `None` all of it.
-    /// Returns the size as it was, the live bytes and the black ones.
-    pub fn end_cycle(&self, Reading(before): Reading, marked: Option<u64>) -> [u64; 3] {
+    /// Replaces what the heap held with what survives: what was `marked` or not `judged`, or with
+    /// `None` all of it. Returns the size as it was, the live bytes and the black ones.
+    pub fn end_cycle(
+        &self,
+        Reading(before): Reading,
+        marked: Option<u64>,
+        judged: Judged,
+    ) -> [u64; 3] {
         let (size, black) = (Gauge::as_balance(before), self.black.balance());
-        let live = marked.unwrap_or(size.saturating_sub(black));
+        let all = size.saturating_sub(black);
+        let live = marked.map_or(all, |marked| match judged {
+            Judged::All => marked,
+            // A charge counts as old at once, and again if it is found.
+            Judged::Young => (self.old.balance() + marked).min(all),
+        });
+        self.old.set(live);
         self.change_heap((live + black).wrapping_sub(before));
         [size, live, black]
     }
@@ -150,6 +166,9 @@ impl Usage {
         }
         if black && fits(&self.black) {
             self.black.add(growth);
+        } else if (bill.aged != 0 || bill.external > 0) && self.old.balance() < MOST_BYTES {
+            // No one knows which object a charge is for, and a minor cycle must not forget it.
+            self.old.add(bill.external.wrapping_add_signed(bill.aged));
         }
     }
 }

@@ -90,6 +90,13 @@ impl HeapBuilder {
         self
     }
 
+    /// Whether the heap may run minor cycles, which judge only young objects, where they pay. On by
+    /// default. The stop-the-world mode runs none.
+    pub fn minor_cycles(mut self, on: bool) -> Self {
+        self.settings.minor_cycles = on;
+        self
+    }
+
     /// Whether a growing heap is backed by transparent huge pages, on Linux. On by default.
     pub fn huge_pages(mut self, on: bool) -> Self {
         self.settings.huge_pages = on;
@@ -108,9 +115,9 @@ impl HeapBuilder {
         self
     }
 
-    /// How long the heap goes without a cycle, unless `GOGC` is off. The default is two minutes.
+    /// How long the heap goes without a whole cycle, unless `GOGC` is off. The default is two minutes.
     pub fn idle_period(mut self, period: Duration) -> Self {
-        self.settings.idle_period = period;
+        self.settings.periods.idle = period;
         self
     }
 
@@ -119,7 +126,7 @@ impl HeapBuilder {
     /// Each thread's `enter` call is named once: through the `log` crate, or with no logger on
     /// standard error.
     pub fn stall_warning(mut self, after: Duration) -> Self {
-        self.settings.stall_warning = after;
+        self.settings.periods.stall_warning = after;
         self
     }
 

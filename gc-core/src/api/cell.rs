@@ -45,7 +45,7 @@ impl<T: CellAlign + Copy> GcCell<T> {
     where
         T: Trace<'gc>,
     {
-        cx.barrier(value);
+        cx.barrier(self, value);
         self.value.store(value);
     }
 
@@ -55,7 +55,7 @@ impl<T: CellAlign + Copy> GcCell<T> {
     where
         T: Trace<'gc>,
     {
-        cx.barrier(value);
+        cx.barrier(self, value);
         self.value.swap(value)
     }
 
@@ -85,7 +85,7 @@ impl<T: CellAlign + Copy> GcCell<T> {
         T: Trace<'gc>,
     {
         self.value
-            .try_update(|old| change(old).inspect(|&new| cx.barrier(new)))
+            .try_update(|old| change(old).inspect(|&new| cx.barrier(self, new)))
     }
 
     /// Stores `new` if the cell holds `current`, and returns what it held.

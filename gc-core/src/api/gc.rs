@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use super::Brand;
 use crate::memory::assert_live;
-use crate::trace::Address;
+use crate::trace::{Address, Walk, trace_by_walking};
 use crate::{CellAlign, Rebrand, Rootable, Trace, Tracer};
 
 /// A pointer to a value in the heap, good until its scope ends. Objects never move.
@@ -98,10 +98,12 @@ impl<T: ?Sized> Deref for Gc<'_, T> {
 
 // SAFETY: the span knows how to trace the whole object, whatever part `T` is.
 unsafe impl<'gc, T: ?Sized> Trace<'gc> for Gc<'gc, T> {
+    trace_by_walking!();
+
     #[inline(always)]
-    fn trace(&self, tracer: &mut Tracer) {
+    fn __walk<'a>(&'a self, tracer: &mut Tracer, walk: Walk<'a, 'gc>) {
         assert_live::<T>(Self::address(*self));
-        tracer.visit(Self::address(*self));
+        walk.pointer(Self::address(*self), tracer);
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::{self, Arc};
 use std::time::Duration;
 
 use super::{AllocError, HeapBuilder, Mutator};
-use crate::cycle::Core;
+use crate::cycle::{Core, Kind};
 use crate::mutator::{Scope, is_inside_scope};
 use crate::runtime::{self, Owner};
 use crate::trace::leaf;
@@ -96,7 +96,15 @@ impl Heap {
 
     /// Asks for a whole cycle, and returns at once. It may be called inside a scope.
     pub fn request_collection(&self) {
-        self.core().request_cycle(true);
+        self.core().request_cycle(Kind::Whole, true);
+    }
+
+    /// Asks for a minor cycle, as between two frames, and returns at once.
+    ///
+    /// It is whole if a whole one is due, or if the heap has not been remembering stores. From the
+    /// first call on, it remembers them after every cycle.
+    pub fn request_minor_collection(&self) {
+        self.core().request_cycle(Kind::Any, false);
     }
 
     /// Does the collector's work on this thread for about `budget`, and says whether any is left.

@@ -87,9 +87,11 @@ macro_rules! pointer_wrapper {
 
         // SAFETY: the wrapped pointer is the only one, and it has this brand.
         unsafe impl<'gc, $($generics)*> $crate::Trace<'gc> for $type {
-            #[inline]
-            fn trace(&self, tracer: &mut $crate::Tracer) {
-                $crate::Trace::trace(&self.0, tracer);
+            $crate::trace::trace_by_walking!();
+
+            #[inline(always)]
+            fn __walk<'a>(&'a self, tracer: &mut $crate::Tracer, walk: $crate::trace::Walk<'a, 'gc>) {
+                $crate::Trace::__walk(&self.0, tracer, walk);
             }
         }
 

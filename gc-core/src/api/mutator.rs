@@ -5,11 +5,13 @@ use std::marker::PhantomData;
 use std::mem::needs_drop;
 use std::ptr;
 
-use super::{AllocError, Brand, Gc, Heap, or_raise};
-use crate::Trace;
+use super::{AllocError, Brand, Gc, GcCell, Heap, or_raise};
 use crate::alloc::Request;
-use crate::mutator::{Local, add_cleanup};
-use crate::trace::{Address, TypeInfo, Walk};
+use crate::mutator::{
+    Local, add_cleanup, must_remember, remember_cell, remember_late_newborn, remember_targets,
+};
+use crate::trace::{Address, Scan, TypeInfo, Walk, scan};
+use crate::{CellAlign, Trace};
 
 /// One thread's access to the heap within a scope. It allocates, and carries the write barrier.
 #[repr(transparent)]
@@ -52,8 +54,8 @@ impl<'gc> Mutator<'gc> {
             return self.alloc(make());
         }
         let slot = self.reserve::<T>();
-        // SAFETY: the slot is ours until the scope ends. Left empty, it is garbage that no one reads.
-        unsafe { self.fill(slot, make(), 0) }
+        // SAFETY: the slot was just reserved for a `T`, which has no destructor.
+        unsafe { self.fill_with(slot, make) }
     }
 
     /// As [`alloc_with`](Self::alloc_with), but does not panic when memory runs out.
@@ -71,8 +73,8 @@ impl<'gc> Mutator<'gc> {
             return self.try_alloc(make());
         }
         let slot = self.try_reserve(Request::sized::<T>(TypeInfo::of::<T>()))?;
-        // SAFETY: the slot is ours until the scope ends. Left empty, it is garbage that no one reads.
-        Ok(unsafe { self.fill(slot, make(), 0) })
+        // SAFETY: the slot was just reserved for a `T`, which has no destructor.
+        Ok(unsafe { self.fill_with(slot, make) })
     }
 
     /// As [`alloc`](Self::alloc), but does not panic when memory runs out.
@@ -112,7 +114,7 @@ impl<'gc> Mutator<'gc> {
     fn refill_for<T: Trace<'gc>>(&self) -> Address {
         let request = Request::sized::<T>(TypeInfo::of::<T>());
         let kind = request.kind;
-        (self.bump_displaced(&request))
+        (self.bump_on(&request))
             .unwrap_or_else(|| self.refill_exact(kind.info, kind.slot_size, kind.align))
     }
 
@@ -142,15 +144,15 @@ impl<'gc> Mutator<'gc> {
     }
 
     #[inline(always)]
-    fn bump_displaced(&self, request: &Request) -> Option<Address> {
-        (self.local).with_allocator(|allocator| allocator.cursors.bump_displaced(request))
+    fn bump_on(&self, request: &Request) -> Option<Address> {
+        (self.local).with_allocator(|allocator| allocator.cursors.bump_on(request))
     }
 
     #[cold]
     #[inline(never)]
     fn try_refill(&self, request: &Request) -> Result<Address, AllocError> {
-        let displaced = (!request.kind.is_large()).then(|| self.bump_displaced(request));
-        displaced.flatten().map_or_else(|| self.refill(request), Ok)
+        let held = (!request.kind.is_large()).then(|| self.bump_on(request));
+        held.flatten().map_or_else(|| self.refill(request), Ok)
     }
 
     fn refill(&self, request: &Request) -> Result<Address, AllocError> {
@@ -192,6 +194,26 @@ impl<'gc> Mutator<'gc> {
         }
     }
 
+    /// # Safety
+    ///
+    /// This scope has just reserved `slot` for a `T`, which needs no dropping.
+    #[inline(always)]
+    unsafe fn fill_with<T: Trace<'gc>>(
+        &self,
+        slot: Address,
+        make: impl FnOnce() -> T,
+    ) -> Gc<'gc, T> {
+        let was_black = self.local.is_black();
+        // SAFETY: the slot is ours until the scope ends. Left empty, it is garbage that no one reads.
+        unsafe {
+            let object = self.fill(slot, make(), 0);
+            if T::has_pointers() && was_black && !self.local.is_black() {
+                remember_late_newborn(&self.local, slot, scan::<T>);
+            }
+            object
+        }
+    }
+
     /// Rule 3.
     #[inline(never)]
     fn born_black<T: Trace<'gc>>(&self, object: &T) {
@@ -199,26 +221,45 @@ impl<'gc> Mutator<'gc> {
         unsafe { self.local.defer_newborn(|deferred| object.trace(deferred)) };
     }
 
-    /// Rule 1, for a value that is about to be stored where other scopes can see it.
+    /// Rules 1 and 16, for a value that is about to be stored in a cell.
     #[inline(always)]
-    pub(super) fn barrier<T: Trace<'gc> + Copy>(&self, value: T) {
-        if T::has_pointers() && self.local.begin_publishing() {
+    pub(super) fn barrier<T: Trace<'gc> + CellAlign + Copy>(&self, cell: &GcCell<T>, value: T) {
+        let count = || Walk::count(&value);
+        // SAFETY: pointers of this brand are live.
+        let begin = || unsafe { self.local.begin_storing(Address::of(cell), count) };
+        if T::has_pointers() && size_of::<T>() > 0 && begin() {
             std::hint::cold_path();
-            self.shade(value);
+            self.finish_barrier(cell, value);
         }
     }
 
     #[inline(never)]
-    fn shade<T: Trace<'gc> + Copy>(&self, value: T) {
-        self.barrier_in_place(&value);
+    fn finish_barrier<T: Trace<'gc> + CellAlign + Copy>(&self, cell: &GcCell<T>, value: T) {
+        // SAFETY: pointers of this brand are live.
+        unsafe {
+            if must_remember(&self.local) {
+                let place = (Address::of(cell), scan::<GcCell<T>> as Scan);
+                remember_cell(&self.local, place, || cell.get(), value);
+            } else if self.local.has_barrier() {
+                self.local.shade_all(|deferred| value.trace(deferred));
+            }
+        }
     }
 
-    /// As `barrier`, for a value that is in memory already.
+    /// As `barrier`, for a value that is in memory already, and is stored once, beside `neighbour`.
     #[inline]
-    pub(super) fn barrier_in_place<T: Trace<'gc>>(&self, value: &T) {
-        if T::has_pointers() && self.local.begin_publishing() {
-            // SAFETY: the barrier is on, and pointers of this brand are live.
-            unsafe { self.local.shade_all(|deferred| value.trace(deferred)) };
+    pub(super) fn barrier_in_place<T: Trace<'gc>>(&self, neighbour: Address, value: &T) {
+        if !T::has_pointers() {
+            return;
+        }
+        let must_remember = must_remember(&self.local);
+        // SAFETY: pointers of this brand are live, and so is the neighbour.
+        unsafe {
+            if self.local.begin_publishing() {
+                self.local.shade_all(|deferred| value.trace(deferred));
+            } else if must_remember && !self.local.is_in_young_object(neighbour) {
+                remember_targets(&self.local, value);
+            }
         }
     }
 

@@ -43,6 +43,10 @@ unsafe impl<'gc, T: Trace<'gc>> Trace<'gc> for Locked<T> {
             self.trace(tracer);
         }
     }
+
+    fn __is_mutex() -> bool {
+        true
+    }
 }
 
 unsafe fn scan_contents<'gc, T: Trace<'gc>>(object: Address, tracer: &mut Tracer) {
@@ -194,7 +198,7 @@ impl<'gc, T: Trace<'gc>> GcMutexGuard<'_, 'gc, T> {
             return false;
         }
         // SAFETY: it is live, and we hold its lock.
-        unsafe { (self.cx.local).set_owned(Gc::address(self.mutex.0), owned.bytes) }
+        unsafe { (self.cx.local).change_owned(Gc::address(self.mutex.0), owned.bytes) }
     }
 }
 

@@ -7,7 +7,7 @@ use std::{fmt, ptr};
 use super::gc_traits::debug_once;
 use super::{AllocError, Gc, Mutator, or_raise, pointer_wrapper};
 use crate::sync::{Acquire, AtomicU8, Relaxed, Release, wait_briefly};
-use crate::trace::{Walk, trace_by_walking};
+use crate::trace::{Address, Walk, trace_by_walking};
 use crate::{Rootable, Trace, Tracer};
 
 const EMPTY: u8 = 0;
@@ -60,7 +60,7 @@ impl<T> GcOnce<T> {
     where
         T: Trace<'gc>,
     {
-        cx.barrier_in_place(&value);
+        cx.barrier_in_place(Address::of(&self.state), &value);
         // This only picks the writer. The store below publishes the value.
         if self
             .state
@@ -213,7 +213,7 @@ impl<'gc> Mutator<'gc> {
         // Only this call can fill the cell.
         let _ = late.0.fill(self, value);
         // SAFETY: the cell is a live object, and no mutex.
-        unsafe { self.local.set_owned(Gc::address(late.0), owned) };
+        unsafe { self.local.change_owned(Gc::address(late.0), owned) };
         Ok(Late::gc(late))
     }
 }

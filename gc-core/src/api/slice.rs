@@ -11,6 +11,7 @@ use super::{AllocError, Gc, Mutator, allocating};
 use crate::Trace;
 use crate::alloc::Request;
 use crate::memory::Refusal;
+use crate::mutator::remember_late_newborn;
 use crate::trace::{Address, SliceHead, TypeInfo, Walk};
 
 /// Far past any address space, and low enough that rounding a size up cannot overflow.
@@ -178,7 +179,7 @@ impl<'gc> Mutator<'gc> {
         );
         let slot =
             self.reserve_items::<T>(info, typeid::of::<SliceHead<H, T>>(), offset, align, len)?;
-        let head = slot.pointer::<SliceHead<H, T>>();
+        let (head, was_black) = (slot.pointer::<SliceHead<H, T>>(), self.local.is_black());
         // SAFETY: the slot has room for the head and the items. Nothing points to it yet, so no marker
         // sees it, and it is not swept before this scope ends.
         unsafe {
@@ -205,7 +206,8 @@ impl<'gc> Mutator<'gc> {
             if owned > 0 {
                 self.local.set_owned(slot, owned);
             }
-            if (H::has_pointers() || T::has_pointers()) && self.local.is_black() {
+            let has_pointers = H::has_pointers() || T::has_pointers();
+            if has_pointers && self.local.is_black() {
                 // Rule 3.
                 if info.drop.is_some() {
                     self.local.defer_in_pieces(slot, info);
@@ -213,6 +215,8 @@ impl<'gc> Mutator<'gc> {
                     self.local
                         .defer_newborn(|deferred| (info.scan)(slot, deferred));
                 }
+            } else if has_pointers && was_black {
+                remember_late_newborn(&self.local, slot, info.scan);
             }
         }
         Ok(head)

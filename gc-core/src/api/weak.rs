@@ -4,8 +4,8 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::{AllocError, Gc, Mutator, Stash, allocating, debug_as, pointer_wrapper};
-use crate::mutator::{add_watch, revive};
-use crate::roots::{RawPointer, Watch, WeakBox};
+use crate::mutator::{add_watch, new_watch, revive};
+use crate::roots::{RawPointer, WeakBox};
 use crate::trace::{Address, Walk, leaf};
 use crate::walk::nearby_bytes;
 use crate::{Rebrand, Trace, Tracer, project};
@@ -222,10 +222,9 @@ impl<'gc> Mutator<'gc> {
     ) -> Result<Gc<'gc, B>, AllocError> {
         // The slot comes first, since reserving it may take up a new round.
         let object = self.try_alloc_with(|| {
-            // SAFETY: a `Gc` of this brand is live. Shaded, it survives this epoch, as the watch says.
-            unsafe { self.local.publish(Gc::address(target)) };
             make(WeakBox {
-                watch: Watch::new(Gc::address(target), self.local.view().epoch()),
+                // SAFETY: a `Gc` of this brand is live.
+                watch: unsafe { new_watch(&self.local, Gc::address(target)) },
                 target: RawPointer::new(target.pointer),
             })
         })?;

@@ -36,11 +36,17 @@ pub(crate) struct Settings {
     /// Those that the process may use, affinity and quotas included.
     pub(crate) cores: usize,
     pub(crate) rewind: bool,
+    pub(crate) minor_cycles: bool,
     pub(crate) huge_pages: bool,
     pub(crate) gctrace: bool,
     pub(crate) record_activity: bool,
-    /// How long an idle heap goes without a cycle.
-    pub(crate) idle_period: Duration,
+    pub(crate) periods: Periods,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Periods {
+    /// How long a heap goes without a whole cycle.
+    pub(crate) idle: Duration,
     /// How long a scope may hold up a cycle before it is named in the log.
     pub(crate) stall_warning: Duration,
 }
@@ -57,16 +63,24 @@ impl Default for Settings {
             workers: None,
             cores: 1,
             rewind: true,
+            minor_cycles: true,
             huge_pages: true,
             gctrace: false,
             record_activity: false,
-            idle_period: Duration::from_secs(120),
-            stall_warning: Duration::from_secs(1),
+            periods: Periods {
+                idle: Duration::from_secs(120),
+                stall_warning: Duration::from_secs(1),
+            },
         }
     }
 }
 
 impl Settings {
+    /// The stop-the-world mode is a baseline, and stays plain.
+    pub(crate) fn has_minor_cycles(&self) -> bool {
+        self.minor_cycles && self.collector == Collector::Concurrent
+    }
+
     /// Applies `GOGC`, `GOMEMLIMIT` and `GODEBUG`. An unset or empty one leaves its field alone.
     pub(crate) fn read_env(&mut self) -> Result<(), ConfigError> {
         self.read_variables(|name| env::var_os(name))

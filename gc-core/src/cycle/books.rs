@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::Core;
 use crate::alloc::Reading;
-use crate::pacing::Outcome;
 use crate::pacing::constants::MOST_IN_SPANS;
+use crate::pacing::{MinorOutcome, Outcome};
 use crate::protocol::State;
 use crate::stats::{CycleRecord, Pause};
 use crate::sync::MOST_BYTES;
@@ -53,9 +53,10 @@ impl Books {
             closing_began,
         } = std::mem::take(self);
         let now = heap.clock().now();
-        let marked = (!before.has(State::INCOMPLETE)).then(|| heap.grey.marked_bytes());
-        let [size, live, black] = heap.space.usage.end_cycle(size, marked);
-        let (was_requested, was_forced) = heap.cycle.end(record.number);
+        let marked = Some(heap.grey.take_marked_bytes()).filter(|_| !before.has(State::INCOMPLETE));
+        let [size, live, black] = heap.space.usage.end_cycle(size, marked, before.judged());
+        let (was_requested, was_forced) = heap.cycle.end(record.number, before.judged());
+        record.minor = before.has(State::MINOR);
         let (closing_began, size_at_close) = closing_began.unwrap_or((marking_began, size));
         let (in_spans, resident) = heap
             .space
@@ -67,9 +68,8 @@ impl Books {
         (record.resident, record.root_bytes) = (resident as u64, heap.roots.bytes());
         (record.rounds, record.forced) = (rounds, was_forced);
         let phases = [record.start, marking_began, closing_began, now];
-        let load = heap
-            .ledger
-            .close(&mut record, phases, heap.threads.busy(now, false));
+        let mutators = heap.threads.busy(now, false);
+        let load = heap.ledger.close(&mut record, phases, mutators);
         let scopes = heap.threads.take_habits(record.cores);
         let in_use = in_spans as u64 + heap.space.usage.owned();
         let outcome = Outcome {
@@ -89,11 +89,23 @@ impl Books {
             growth_closing: size.saturating_sub(size_at_close),
             growth_total: heap.targets.growth(size),
             load,
+            mutators: mutators.min(record.cores) as u64,
             footprint: (in_use as f64 / size.max(1) as f64).clamp(1.0, 2.0),
             in_spans: (in_spans as f64 / size.max(1) as f64).min(MOST_IN_SPANS),
         };
         heap.targets.note_end(live + black);
-        heap.tune(|pacer| pacer.learn(outcome));
+        if record.minor {
+            let outcome = MinorOutcome {
+                floor: live + black,
+                gaps: heap.space.gaps(),
+                allocated: outcome.growth_total,
+                work: outcome.work,
+                mutators: outcome.mutators,
+            };
+            heap.tune(|pacer| pacer.learn_minor(outcome));
+        } else {
+            heap.tune(|pacer| pacer.learn(outcome));
+        }
         record.next_goal = heap.targets.plan().goal;
         record
     }

@@ -89,7 +89,8 @@ impl Closing {
     ) -> Leftovers {
         let marker = &mut self.marker;
         if let Some(from) = self.keeping_weak_from {
-            self.keeping_weak_from = marker.keep_weak_targets(&heap.weaks, from);
+            let judged = heap.rounds.load().judged();
+            self.keeping_weak_from = marker.keep_weak_targets(&heap.weaks, judged, from);
             return Leftovers::Unfinished;
         }
         let stamped = self.stamped.get_or_insert_with(|| heap.grey.take_stamped());

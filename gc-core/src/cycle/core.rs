@@ -4,12 +4,12 @@ use std::any::Any;
 use std::sync::{Arc, Weak};
 use std::thread::Builder;
 
-use super::Status;
+use super::{Kind, Status, Ticket};
 use crate::alloc::{Space, Sweep};
 use crate::config::Settings;
 use crate::marking::{Grey, Marking};
 use crate::memory::Pages;
-use crate::pacing::Pacer;
+use crate::pacing::{Pacer, Plan};
 use crate::process::contain_panic;
 use crate::process::fork::Pass;
 use crate::protocol::{Phase, Round, Rounds, State};
@@ -91,21 +91,34 @@ impl Core {
         let result = self.targets.change(change);
         let ceiling = self.targets.read(Pacer::lower_limit);
         self.space.with_pages(|pages| pages.set_ceiling(ceiling));
+        let plan = self.targets.plan();
+        self.space
+            .set_budget(if plan.is_minor { plan.goal } else { 0 });
         self.workers.wake();
         result
     }
 
-    /// Asks for a cycle that starts after this call, and returns its number.
-    pub fn request_cycle(&self, is_forced: bool) -> u64 {
+    /// Asks for a cycle that starts after this call.
+    pub fn request_cycle(&self, kind: Kind, is_forced: bool) -> Ticket {
         let _errand = self.errand();
-        let number = self.cycle.request(is_forced);
+        let ticket = self.cycle.request(kind, is_forced);
         self.workers.wake();
-        number
+        ticket
+    }
+
+    pub(super) fn is_due(&self) -> bool {
+        let usage = &self.space.usage;
+        self.targets.plan().is_due(usage.heap(), usage.set_aside())
     }
 
     pub fn wants_cycle(&self) -> bool {
-        let usage = &self.space.usage;
-        self.targets.plan().is_due(usage.heap(), usage.set_aside()) || self.cycle.is_requested()
+        self.is_due() || self.cycle.is_requested(Kind::Whole) || self.cycle.is_requested(Kind::Any)
+    }
+
+    /// Whether a minor cycle might follow the one that is ending.
+    pub(super) fn may_remember(&self) -> bool {
+        self.settings.has_minor_cycles()
+            && (self.targets.plan() != Plan::NEVER || self.cycle.takes_minor_requests())
     }
 
     /// Whether a cycle or its sweep is unfinished or due.
@@ -115,7 +128,7 @@ impl Core {
 
     /// Warnings for the scopes that have been in the way for too long, going by their rounds.
     pub(super) fn find_hold_ups(&self, is_in_the_way: impl Fn(Round) -> bool) -> Vec<String> {
-        let (now, patience) = (self.clock().now(), self.settings.stall_warning);
+        let (now, patience) = (self.clock().now(), self.settings.periods.stall_warning);
         (self.ledger.hold_ups()).look(&self.threads, is_in_the_way, now, patience)
     }
 

@@ -3,7 +3,7 @@
 use super::books::Books;
 use super::closing::{Closing, Leftovers};
 use super::pause::{FullStop, pause};
-use super::{Core, WRECKED};
+use super::{Core, Kind, WRECKED};
 use crate::alloc::{Colour, Reading};
 use crate::config::Collector;
 use crate::marking::Marking;
@@ -88,6 +88,7 @@ impl Driver {
             |work: &mut dyn FnMut() -> bool| heap.ledger.timed(actor, ActivityKind::Gate, work);
         let is_taken = match self.stage {
             Stage::Idle if !heap.wants_cycle() => false,
+            Stage::Idle if !state.has(State::MINOR) && forgo_minor_cycles(heap) => true,
             Stage::Idle if self.stops_the_world(heap) => match caller {
                 Caller::Inside => return Step::FromOutside,
                 Caller::Outside => at_gate(&mut || self.collect_stopped(heap)),
@@ -114,7 +115,14 @@ impl Driver {
 
     fn begin_cycle(&mut self, heap: &Core, state: State) -> bool {
         self.books.open(heap, heap.cycle.start());
+        if heap.cycle.is_requested(Kind::Whole) || !heap.targets.plan().is_minor && heap.is_due() {
+            heap.rounds.forget();
+        }
         heap.grey.reset();
+        // If a thread gives up remembering after this, they only keep a little garbage for a cycle.
+        if !heap.rounds.load().has(State::MINOR) {
+            heap.grey.forget_stragglers();
+        }
         self.closing = self.closing.for_next_cycle();
         (self.full_stop, self.idle_round) = (FullStop::default(), state.round());
         self.advance(heap, Phase::Prepare, Stage::Prepare);
@@ -122,9 +130,20 @@ impl Driver {
         true
     }
 
-    /// Rules 2 and 8. A chunk made after this count holds only roots that the barrier saw.
+    /// Rules 2, 8 and 16. A chunk made after this count holds only roots that the barrier saw.
     fn begin_marking(&mut self, heap: &Core) -> bool {
+        let is_minor = heap.rounds.load().has(State::MINOR);
         heap.grey.add_roots(heap.roots.begin_cycle());
+        let keep = |remembered| {
+            if is_minor {
+                heap.grey.add_remembered(remembered);
+            }
+        };
+        // SAFETY: every open scope is in Prepare.
+        unsafe { heap.threads.take_remembered(keep) };
+        if !is_minor {
+            forgo_minor_cycles(heap);
+        }
         self.books.note_marking(heap);
         self.advance(heap, Phase::Mark, Stage::Mark);
         heap.workers.wake();
@@ -179,7 +198,7 @@ impl Driver {
             let size = heap.space.usage.before_end();
             let before = heap
                 .rounds
-                .terminate(|_| true)
+                .terminate(false, |_| true)
                 .unwrap_or_else(|state| state);
             pause.duration = heap.clock().since(pause.start);
             self.books.add_full_stop(pause);
@@ -194,6 +213,9 @@ impl Driver {
     fn end_cycle(&mut self, heap: &Core, before: State, size: Reading) {
         self.stage = Stage::Reclaim;
         let record = self.books.close(heap, before, size, self.closing.rounds());
+        if !heap.targets.plan().is_minor && !heap.cycle.takes_minor_requests() {
+            heap.rounds.forget();
+        }
         // SAFETY: a thread waits for it as it adopts a round, and the driver's lock keeps others off.
         unsafe {
             heap.cycle
@@ -210,10 +232,7 @@ impl Driver {
     }
 
     fn reclaim(&mut self, heap: &Core, state: State) -> bool {
-        let current = Colour {
-            finished: state.epoch(),
-            black: false,
-        };
+        let current = Colour::white(state.finished());
         let all = (heap.threads).reclaim(
             &heap.rounds,
             current,
@@ -229,7 +248,7 @@ impl Driver {
 
     fn end_sweep(&mut self, heap: &Core, state: State) -> bool {
         let sweep = state.sweep().expect("a sweep is open only in Off");
-        if !heap.weaks.is_cleared(sweep.epoch) {
+        if !heap.weaks.is_cleared(sweep.of) {
             return false;
         }
         if let dead @ 1.. = heap.weaks.report_dead() {
@@ -267,6 +286,16 @@ impl Driver {
             heap.find_hold_ups(|round| round != state.round())
         }
     }
+}
+
+/// Has the pacer plan for a whole cycle, and says whether that was news.
+fn forgo_minor_cycles(heap: &Core) -> bool {
+    let is_news = heap.targets.plan().is_minor;
+    if is_news {
+        let is_failure = !heap.cycle.is_requested(Kind::Whole);
+        heap.tune(|pacer| pacer.forgo_minor_cycles(is_failure));
+    }
+    is_news
 }
 
 /// Whether marking looks finished.

@@ -4,10 +4,11 @@
 //! caller of `collect` or `step`, or a mutator at a refill or as its scope ends. So the same code
 //! runs with many workers or with none. Each step below is a [`Stage`](driver::Stage).
 //!
-//! 1. **Idle**, in phase Off. Mutators allocate white, with no barrier. Once the heap reaches the
-//!    trigger, or a cycle is requested, the driver begins a new epoch.
+//! 1. **Idle**, in phase Off. Mutators allocate white, and remember stores if the next cycle may
+//!    be minor. Once the heap reaches the trigger, or a cycle is requested, the driver begins one. A
+//!    whole cycle has a new epoch. A minor one differs only in keeping the last.
 //! 2. **Prepare**. Each mutator turns its barrier on, at its next scope or refill. When all have,
-//!    the driver queues the roots.
+//!    the driver queues the roots, and for a minor cycle what was remembered.
 //! 3. **Mark**. Workers mark, and so do mutators that outrun them. Mutators allocate black, unless
 //!    they publish nothing. When the queue is empty and no one is marking, the driver begins a
 //!    Close round.
@@ -17,7 +18,8 @@
 //!    to step 3, still in phase Close.
 //! 5. **Reclaim**, in phase Off. Each mutator gives back its spans as it enters, and the driver takes
 //!    them from threads that stay outside. Meanwhile the next step has begun.
-//! 6. **Sweep**. Workers and refills clear weak pointers, and then sweep spans. Dead objects with
+//! 6. **Sweep**. Workers and refills clear weak pointers, and then sweep spans: after a minor
+//!    cycle, only those that are new or were allocated from. Dead objects with
 //!    destructors become jobs. When nothing is left, the driver goes back to step 1.
 //!
 //! The stop-the-world mode closes the gate in step 1, and does steps 2 to 4 behind it.
@@ -31,4 +33,4 @@ mod status;
 
 pub(crate) use self::core::Core;
 pub(crate) use driver::{Caller, Step};
-pub(crate) use status::{Status, WRECKED};
+pub(crate) use status::{Kind, Status, Ticket, WRECKED};

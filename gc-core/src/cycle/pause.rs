@@ -25,7 +25,7 @@ pub(super) fn pause(
     caller: Caller,
 ) -> (Pause, Option<State>) {
     let wait = (GATE_WAIT[0] * closing.rounds()).min(GATE_WAIT[1]);
-    let start = heap.clock().now();
+    let (remembers, start) = (heap.may_remember(), heap.clock().now());
     heap.rounds.close_gate();
     let is_stopped = caller == Caller::Outside && stops_within(heap, wait);
     let time_to_safepoint = is_stopped.then(|| heap.clock().since(start));
@@ -34,7 +34,7 @@ pub(super) fn pause(
         is_stopped && !is_clean(heap.rounds.load()) && closing.finish(heap, marking, PAUSE_WORK);
     // If a held thread has reopened the gate, the world did not stay stopped.
     let is_over = |state| is_clean(state) || finished && state.has(State::GATE);
-    let ended = heap.rounds.terminate(is_over).ok();
+    let ended = heap.rounds.terminate(remembers, is_over).ok();
     let was_shut = ended.map_or_else(|| heap.rounds.open_gate(), |before| before.has(State::GATE));
     let end = if was_shut {
         heap.clock().now()

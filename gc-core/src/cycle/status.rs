@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::driver::Driver;
+use crate::alloc::Judged;
 use crate::protocol::{Rounds, State};
 use crate::sync::{AcqRel, Acquire, AtomicU64, Baton, Flag, Gauge, Moment, Release, Signal};
 use crate::walk::SecondMark;
@@ -10,15 +11,28 @@ use crate::walk::SecondMark;
 pub(crate) const WRECKED: &str =
     "the collector panicked part way through a step, so this heap collects no more";
 
+/// The cycle of this number, or else the first whole one from there on.
+#[derive(Clone, Copy)]
+pub(crate) struct Ticket {
+    number: u64,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Any,
+    Whole,
+}
+
 #[derive(Default)]
 pub(crate) struct Status {
     driver: Baton<Driver>,
-    /// Each is the latest cycle to have got that far. A forced one was requested by a user.
-    requested: Gauge,
+    /// Each is the latest cycle to have got that far, by kind. A forced one was requested by a user.
+    requested: [Gauge; 2],
     forced: Gauge,
     started: AtomicU64,
-    ended: Gauge,
-    swept: AtomicU64,
+    ended: [Gauge; 2],
+    swept: [AtomicU64; 2],
     /// Whether `ended` is past `swept`, which refills ask with no ordering.
     is_sweeping: Flag,
     /// Whether the driver has unwound. Its lock orders this for the next driver.
@@ -41,20 +55,25 @@ impl Status {
         self.driver.take()
     }
 
-    /// Asks for a cycle that starts after this call, and returns its number.
-    pub fn request(&self, is_forced: bool) -> u64 {
+    /// Asks for a cycle that starts after this call.
+    pub fn request(&self, kind: Kind, is_forced: bool) -> Ticket {
         // A read-modify-write, so that the cycle after this count sees all that we did before.
         let number = self.started.fetch_add(0, AcqRel) + 1;
         if is_forced {
             self.forced.raise(number);
         }
-        self.requested.raise(number);
-        number
+        self.requested[kind as usize].raise(number);
+        Ticket { number, kind }
     }
 
     #[inline]
-    pub fn is_requested(&self) -> bool {
-        self.requested.get() > self.ended.get()
+    pub fn is_requested(&self, kind: Kind) -> bool {
+        self.requested[kind as usize].get() > self.ended[kind as usize].get()
+    }
+
+    /// Whether the program has ever asked for a cycle that may be minor.
+    pub(super) fn takes_minor_requests(&self) -> bool {
+        self.requested[Kind::Any as usize].get() > 0
     }
 
     pub(super) fn start(&self) -> u64 {
@@ -62,15 +81,25 @@ impl Status {
         self.started.fetch_add(1, AcqRel) + 1
     }
 
-    pub fn started(&self) -> u64 {
-        self.started.load(Acquire)
+    /// The latest cycle to have started.
+    pub fn latest(&self) -> Ticket {
+        let (number, kind) = (self.started.load(Acquire), Kind::Any);
+        Ticket { number, kind }
     }
 
-    /// Opens the sweep. Says whether the cycle was requested, and whether it was forced.
-    pub(super) fn end(&self, number: u64) -> (bool, bool) {
+    /// Opens the sweep. Says whether a whole cycle was requested, and whether this one was forced.
+    pub(super) fn end(&self, number: u64, judged: Judged) -> (bool, bool) {
+        let [any, whole] = &self.ended;
+        let is_whole = judged == Judged::All;
+        let was_requested = is_whole && self.is_requested(Kind::Whole);
+        let was_forced =
+            is_whole && self.forced.get() > whole.get() || self.is_requested(Kind::Any);
         self.is_sweeping.set(true);
-        self.ended.set(number);
-        (self.requested.get() >= number, self.forced.get() >= number)
+        any.set(number);
+        if is_whole {
+            whole.set(number);
+        }
+        (was_requested, was_forced)
     }
 
     #[inline]
@@ -81,12 +110,13 @@ impl Status {
     pub(super) fn end_sweep(&self) {
         self.is_sweeping.set(false);
         // Releases the sweep's jobs to `collect`, which then waits for them.
-        self.swept.store(self.ended.get(), Release);
+        (self.swept.iter().zip(&self.ended))
+            .for_each(|(swept, ended)| swept.store(ended.get(), Release));
         self.notify();
     }
 
-    pub fn is_swept(&self, number: u64) -> bool {
-        self.swept.load(Acquire) >= number
+    pub fn is_swept(&self, ticket: Ticket) -> bool {
+        self.swept[ticket.kind as usize].load(Acquire) >= ticket.number
     }
 
     pub(super) fn wreck(&self) {

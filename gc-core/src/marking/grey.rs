@@ -9,6 +9,7 @@ use crossbeam_utils::CachePadded;
 
 use super::MutexHead;
 use crate::protocol::Round;
+use crate::roots::Remembered;
 use crate::sync::{Flag, Gauge, Mutex, PlainMutex, Queue};
 use crate::trace::{Address, Rest, Tracer};
 
@@ -24,6 +25,7 @@ pub(super) enum Work {
     Rest(Rest),
     /// Chunks of the root table.
     Roots(Range<usize>),
+    Remembered(Remembered),
 }
 
 impl Work {
@@ -41,7 +43,7 @@ pub(crate) struct Grey {
     queue: Queue<Work>,
     /// Ephemerons that have been scanned, as packets of `(key, value)`.
     ephemerons: Mutex<Vec<Vec<(Address, Address)>>>,
-    /// The mutexes stamped in this cycle. Nothing is swept before it ends, so all are intact.
+    /// The mutexes stamped in this cycle, or as the last ended. Those it kept, so all are intact.
     stamped: Mutex<BTreeSet<Address>>,
     /// The shared `Arc`s that a marker has taken on in this cycle. Marked objects keep them intact.
     claimed: Mutex<BTreeSet<Address>>,
@@ -66,22 +68,22 @@ struct Tally {
 }
 
 impl Grey {
-    /// Forgets the last cycle, and whatever its scopes shaded after it had ended.
+    /// Forgets the last cycle.
     pub fn reset(&self) {
-        while self.pop().is_some() {}
-        self.tally.most_queued.set(0);
         self.ephemerons.lock().clear();
-        self.take_stamped();
         self.claimed.lock().clear();
-        let Tally {
-            bytes,
-            work,
-            background_work,
-            ..
-        } = &*self.tally;
-        [bytes, work, background_work]
+        let tally = &self.tally;
+        [&tally.work, &tally.background_work, &tally.most_queued]
             .iter()
             .for_each(|gauge| gauge.set(0));
+    }
+
+    /// Forgets what the last cycle's scopes shaded and stamped after it had ended. Only a minor
+    /// cycle needs that (rule 17).
+    pub fn forget_stragglers(&self) {
+        while self.pop().is_some() {}
+        self.take_stamped();
+        self.take_marked_bytes();
     }
 
     /// Does a bounded part of `reset` once the cycle is over, and says whether there was any.
@@ -97,6 +99,12 @@ impl Grey {
 
     pub fn add_roots(&self, chunks: usize) {
         self.push(Work::Roots(0..chunks));
+    }
+
+    pub fn add_remembered(&self, remembered: Remembered) {
+        if !remembered.is_empty() {
+            self.push(Work::Remembered(remembered));
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -195,8 +203,8 @@ impl Grey {
         self.tally.markers.get()
     }
 
-    pub fn marked_bytes(&self) -> u64 {
-        self.tally.bytes.get()
+    pub fn take_marked_bytes(&self) -> u64 {
+        self.tally.bytes.take()
     }
 
     pub fn work(&self) -> u64 {

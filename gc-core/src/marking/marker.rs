@@ -5,9 +5,10 @@ use std::mem::take;
 use super::Grey;
 use super::follow::follow_edges;
 use super::grey::Work;
+use crate::alloc::Judged;
 use crate::memory::{Epoch, Span, prefetch};
 use crate::process::catch_panic;
-use crate::protocol::{Rounds, State};
+use crate::protocol::{Phase, Rounds, State};
 use crate::roots::{RootTable, WeakTable};
 use crate::sync::sized;
 use crate::trace::{Address, PIECE_BYTES, Rest, Scan, Tracer};
@@ -64,7 +65,9 @@ impl<'a> Marking<'a> {
             return true;
         };
         // Rule 10: whatever that `Trace` failed to report must not be swept.
-        let _ = self.rounds.flag_if_running(State::INCOMPLETE);
+        if self.rounds.flag_if_running(State::INCOMPLETE).is_err() {
+            self.rounds.forget();
+        }
         self.grey.keep_payload(payload);
         false
     }
@@ -161,9 +164,14 @@ impl Marker {
     }
 
     /// Takes some weak targets for strong, from entry `from`. Returns where to go on, if anywhere.
-    pub fn keep_weak_targets(&mut self, weaks: &WeakTable, from: usize) -> Option<usize> {
+    pub fn keep_weak_targets(
+        &mut self,
+        weaks: &WeakTable,
+        judged: Judged,
+        from: usize,
+    ) -> Option<usize> {
         self.touched = true;
-        weaks.trace_targets(from, &mut self.tracer)
+        weaks.trace_targets(judged, from, &mut self.tracer)
     }
 
     /// Lends the mark stack to code whose finds must spoil the round.
@@ -237,6 +245,10 @@ impl Marker {
     /// Turns some other work into edges, and returns what that cost, or `None` if there is none.
     fn find_edges(&mut self, marking: Marking<'_>, take_shared: bool) -> Option<usize> {
         if !self.shaded.is_empty() {
+            // Rule 17. We have seen these objects, so if they are newer than the cycle we see its end.
+            if marking.rounds.load().phase() == Phase::Off {
+                return None;
+            }
             let first = self.shaded.len().saturating_sub(SCANNED_TOGETHER);
             self.shaded[first..].iter().copied().for_each(prefetch);
             let scan = |object| {
@@ -272,6 +284,13 @@ impl Marker {
                     now.end = now.start + ROOT_CHUNKS;
                 }
                 return Some(marking.roots.scan(now, &mut self.tracer) / 4);
+            }
+            Work::Remembered(mut rest) => {
+                let piece = rest.split_off_piece();
+                marking.grey.add_remembered(rest);
+                piece.places().for_each(prefetch);
+                // SAFETY: it was queued in this cycle.
+                return Some(unsafe { piece.scan(&mut self.tracer) });
             }
         }
         Some(0)

@@ -7,6 +7,8 @@ use crate::sync::{AcqRel, Acquire, AtomicU64, RawLock, Relaxed, Release};
 use crate::trace::{Address, Scan, Tracer};
 
 const UNSTAMPED: u64 = Round::AFTER_ALL.to_bits();
+/// Above this a mutex has no stamp, and the word names the round that last remembered it.
+const LAST_STAMP: u64 = UNSTAMPED / 2;
 
 /// The start of a mutex's heap object.
 #[repr(C)]
@@ -52,7 +54,7 @@ impl MutexHead {
     pub fn stamp(&self) -> Option<Round> {
         // Pairs with `retrace`: whoever finds the stamp cleared finds the round spoiled.
         Some(self.stamp.load(Acquire))
-            .filter(|&stamp| stamp != UNSTAMPED)
+            .filter(|&stamp| stamp <= LAST_STAMP)
             .map(Round::from_bits)
     }
 
@@ -64,6 +66,19 @@ impl MutexHead {
         if is_news {
             // Pairs with `retrace`, whose clearing must not be undone by an older value.
             self.stamp.fetch_min(date.to_bits(), AcqRel);
+        }
+        is_news
+    }
+
+    /// Rule 16: says whether this round has yet to remember the mutex, which the caller has locked.
+    /// The next cycle will then trace it, so no stamp is needed.
+    #[inline]
+    pub fn note_remembered(&self, round: Round) -> bool {
+        // The lock orders these, since no marker stamps between cycles.
+        let note = UNSTAMPED - round.to_bits();
+        let is_news = self.stamp.load(Relaxed) != note;
+        if is_news {
+            self.stamp.store(note, Relaxed);
         }
         is_news
     }

@@ -39,11 +39,22 @@ pub(super) fn cover(region: Range<usize>) -> io::Result<()> {
 /// `address` is in a region that was covered.
 #[inline(always)]
 unsafe fn entry(address: usize) -> &'static Entry {
-    // SAFETY: the leaf exists, is never unmapped, and has an entry for each page.
+    // SAFETY: the leaf exists.
     unsafe {
-        let leaf = TABLE.get_unchecked(address >> LEAF_SHIFT).load(Relaxed);
-        &*leaf.add((address >> PAGE_SHIFT) % LEAF_ENTRIES)
+        entry_in(
+            TABLE.get_unchecked(address >> LEAF_SHIFT).load(Relaxed),
+            address,
+        )
     }
+}
+
+/// # Safety
+///
+/// `leaf` is in the table.
+#[inline(always)]
+unsafe fn entry_in(leaf: *mut Entry, address: usize) -> &'static Entry {
+    // SAFETY: it is never unmapped, and has an entry for each page.
+    unsafe { &*leaf.add((address >> PAGE_SHIFT) % LEAF_ENTRIES) }
 }
 
 /// # Safety
@@ -63,4 +74,17 @@ pub(super) unsafe fn assign(pages: Range<usize>, span: *mut Span) {
 pub(super) unsafe fn lookup(address: usize) -> *mut Span {
     // SAFETY: spans lie in covered regions.
     unsafe { entry(address) }.load(Relaxed)
+}
+
+/// As [`lookup`], for any address at all. It is null outside every span.
+#[inline(always)]
+pub(super) fn lookup_any(address: usize) -> *mut Span {
+    match TABLE
+        .get(address >> LEAF_SHIFT)
+        .map(|leaf| leaf.load(Relaxed))
+    {
+        // SAFETY: it was just read from the table.
+        Some(leaf) if !leaf.is_null() => unsafe { entry_in(leaf, address) }.load(Relaxed),
+        _ => null_mut(),
+    }
 }

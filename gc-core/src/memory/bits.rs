@@ -25,3 +25,22 @@ pub(super) fn flip_bits(bits: &mut [u64], mut range: Range<usize>) {
         range.start += count;
     }
 }
+
+/// How many runs of clear bits there are.
+pub(super) fn count_gaps(bits: &[u64]) -> usize {
+    let mut before = 1;
+    let starts = |&word: &u64| !word & (word << 1 | std::mem::replace(&mut before, word >> 63));
+    bits.iter()
+        .map(starts)
+        .map(|word| word.count_ones() as usize)
+        .sum()
+}
+
+/// Takes the lowest run of set bits out of a word that has one, but at most `most` of them.
+#[inline(always)]
+pub(super) fn take_lowest_run(word: &mut u64, most: usize) -> Range<usize> {
+    let start = word.trailing_zeros() as usize;
+    let len = most.min((*word >> start).trailing_ones() as usize);
+    *word ^= u64::MAX >> (64 - len) << start;
+    start..start + len
+}

@@ -1,14 +1,16 @@
-//! Mark bytes. A slot is marked when its byte holds the cycle's epoch, so nothing needs clearing.
+//! Mark bytes. A slot is marked when its byte holds the cycle's epoch, so nothing needs clearing,
+//! and marks stick for as long as the epoch does.
 //!
 //! Accesses are relaxed: a lost race only repeats a scan, and the rounds order every mark before
 //! the sweep that reads it.
 
 use std::ops::Range;
 
+use super::bits::take_lowest_run;
 use crate::sync::{AtomicU8, Relaxed, sized};
 use crate::trace::Address;
 
-/// Names a cycle in one byte. Zero is no cycle's, and so is white in all.
+/// Names a whole cycle and the minor ones after it. Zero is no cycle's, and so is white in all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Epoch(pub u8);
 
@@ -16,7 +18,7 @@ impl Epoch {
     pub const WHITE: Self = Self(0);
     pub const FIRST: Self = Self(1);
     /// At least 3, so that the previous, present and next epochs differ.
-    const LAST: u8 = sized(255, 3) as u8;
+    pub const LAST: u8 = sized(251, 3) as u8;
 
     #[inline]
     pub fn next(self) -> Self {
@@ -58,6 +60,30 @@ impl Marks {
     pub fn set(&self, index: usize, epoch: Epoch) {
         self.byte(index).store(epoch.0, Relaxed);
     }
+
+    /// Returns which of the `used` slots among the 64 from `first` are unmarked, and clears what
+    /// earlier epochs left in them.
+    ///
+    /// # Safety
+    ///
+    /// No thread is marking in this span, and nothing points to an unmarked slot.
+    #[inline]
+    pub unsafe fn whiten_dead(&self, first: usize, used: u64, epoch: Epoch) -> u64 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let dead = used & !self.marked_bits(first, epoch);
+            let mut stale = dead & !self.marked_bits(first, Epoch::WHITE);
+            if dead == u64::MAX {
+                self.fill(first..first + 64, Epoch::WHITE);
+                return dead;
+            }
+            while stale != 0 {
+                let run = take_lowest_run(&mut stale, 64);
+                self.fill(first + run.start..first + run.end, Epoch::WHITE);
+            }
+            dead
+        }
+    }
 }
 
 #[cfg(not(loom))]
@@ -94,7 +120,7 @@ impl Marks {
     ///
     /// No thread is marking in this span.
     #[inline]
-    pub unsafe fn marked_bits(&self, first: usize, epoch: Epoch) -> u64 {
+    unsafe fn marked_bits(&self, first: usize, epoch: Epoch) -> u64 {
         // SAFETY: the bytes are padded to 64, and the caller rules out a racing write.
         bits_where_equal(
             unsafe { self.first.add(first).cast::<[u8; 64]>().read() },
@@ -138,7 +164,7 @@ impl Marks {
         slots.for_each(|index| self.set(index, epoch));
     }
 
-    pub unsafe fn marked_bits(&self, first: usize, epoch: Epoch) -> u64 {
+    unsafe fn marked_bits(&self, first: usize, epoch: Epoch) -> u64 {
         // SAFETY: loom checks that no write races with this read, which the real one relies on.
         let marked = |byte: &AtomicU8| u64::from(unsafe { byte.unsync_load() } == epoch.0);
         self.owned[first..]

@@ -41,16 +41,18 @@ impl Shadow {
     }
 }
 
-impl SpanRef {
+impl Span {
     /// Notes that a cursor has taken these slots.
     #[inline(always)]
-    pub fn unpoison(&self, run: Range<usize>) {
+    pub(super) fn unpoison(&self, run: Range<usize>) {
         if let Some(slots) = self.shadow.slots() {
             asan::permit(self.object(run.start).get()..self.object(run.end).get());
             (slots.is_live[run].iter()).for_each(|is_live| is_live.store(true, Relaxed));
         }
     }
+}
 
+impl SpanRef {
     /// Poisons the slots that a sweep has freed, once their destructors have run.
     #[inline]
     pub fn poison_swept(&mut self, suspects: &Suspects) {

@@ -9,7 +9,7 @@ use std::ops::{Deref, Range};
 use std::ptr::{self, NonNull};
 use std::sync::atomic::AtomicU32;
 
-use super::bits::{find_bit, flip_bits};
+use super::bits::{count_gaps, flip_bits, take_lowest_run};
 use super::holes::Holes;
 use super::kind::{Kind, first_slot};
 use super::marks::Marks;
@@ -21,7 +21,7 @@ use crate::trace::{Address, GRAIN, PIECE_BYTES, Scan, Tracer, TypeInfo};
 /// Exact for any offset and slot size whose product is below 2^40.
 const RECIPROCAL_SHIFT: u32 = 40;
 
-#[repr(C)]
+#[repr(C, align(64))]
 pub(crate) struct Span {
     base: Address,
     reciprocal: usize,
@@ -45,7 +45,7 @@ pub(crate) struct Span {
 
 struct Occupancy {
     used_bits: *mut u64,
-    /// Slots that hold an object, or overlap a hole.
+    /// Slots that hold an object, or overlap a hole. The others' marks are white (rule 10).
     used: usize,
     holes: Holes,
     /// Where the search for a free slot starts. It wraps round.
@@ -79,15 +79,15 @@ impl Span {
         (span, span.index_of(address))
     }
 
-    /// As [`Span::of`], or `None` if the address's span has been freed.
+    /// As [`Span::of`], or `None` if the address is in no span.
     ///
     /// # Safety
     ///
-    /// `address` was once in a span, and any that it is in now lasts while the result is in use.
-    #[inline]
+    /// Any span that `address` is in lasts while the result is in use.
+    #[inline(always)]
     pub unsafe fn find<'a>(address: Address) -> Option<&'a Self> {
         // SAFETY: the caller's promise.
-        unsafe { address_map::lookup(address.get()).as_ref() }
+        unsafe { address_map::lookup_any(address.get()).as_ref() }
     }
 
     /// The slot that holds an address of this span.
@@ -277,6 +277,15 @@ impl SpanRef {
         occupancy.holes.is_sparse(bits, occupancy.used)
     }
 
+    pub fn free_bytes(&mut self) -> usize {
+        (self.slots - self.state().0.used) * self.slot_size
+    }
+
+    /// Whether its runs of free slots are shorter than this, on average.
+    pub fn has_runs_below(&mut self, bytes: usize) -> bool {
+        self.slot_size < bytes && self.free_bytes() < count_gaps(self.state().1) * bytes
+    }
+
     /// Passes each run of pages that no object touches to `free`. Their slots stay taken for good.
     pub fn trim(&mut self, mut free: impl FnMut(Range<usize>)) {
         if POISONS {
@@ -323,26 +332,49 @@ impl SpanRef {
         &mut self.state().0.swept
     }
 
-    /// Takes the next run of at most `most` free slots, and gives them this mark (rule 10).
+    /// Takes up to `most` free slots, and gives them this mark. It passes them to `take` in order,
+    /// in runs that may adjoin, and stops soon after that says so. Returns how many it took.
     #[inline]
-    pub fn take_run(&mut self, most: usize, mark: Epoch) -> Option<Range<usize>> {
-        let slots = self.slots;
+    pub fn take_slots(
+        &mut self,
+        most: usize,
+        mark: Epoch,
+        mut take: impl FnMut(Range<Address>) -> bool,
+    ) -> usize {
+        // SAFETY: this handle keeps the span, and the rest of it is apart from its occupancy.
+        let span = unsafe { self.0.as_ref() };
         let (occupancy, bits) = self.state();
-        if occupancy.used == slots {
-            return None;
+        let most = most.min(span.slots - occupancy.used);
+        let (mut at, mut left, mut goes_on) = (occupancy.search_from, most, true);
+        while left > 0 && goes_on {
+            if at >= span.slots {
+                at = 0;
+            }
+            let (first, word) = (at / 64 * 64, &mut bits[at / 64]);
+            let in_span = u64::MAX >> (first + 64).saturating_sub(span.slots);
+            let found = !*word & in_span & u64::MAX << (at % 64);
+            let mut free = found;
+            at = first + 64;
+            while free != 0 {
+                let run = take_lowest_run(&mut free, left);
+                let run = first + run.start..first + run.end;
+                if mark != Epoch::WHITE {
+                    // SAFETY: the slots were free.
+                    unsafe { span.marks.fill(run.clone(), mark) };
+                }
+                span.unpoison(run.clone());
+                goes_on = take(span.object(run.start)..span.object(run.end));
+                left -= run.len();
+                if left == 0 {
+                    at = run.end;
+                    break;
+                }
+            }
+            *word |= found ^ free;
         }
-        let mut start = find_bit(bits, occupancy.search_from..slots, false);
-        if start == slots {
-            start = find_bit(bits, 0..slots, false);
-        }
-        let end = find_bit(bits, start..slots.min(start + most), true);
-        flip_bits(bits, start..end);
-        occupancy.used += end - start;
-        occupancy.search_from = end;
-        // SAFETY: the slots were free.
-        unsafe { self.marks.fill(start..end, mark) };
-        self.unpoison(start..end);
-        Some(start..end)
+        occupancy.used += most - left;
+        occupancy.search_from = at;
+        most - left
     }
 
     /// Keeps a free slot from being handed out.
@@ -352,24 +384,10 @@ impl SpanRef {
         flip_bits(bits, index..index + 1);
     }
 
-    /// Starts loading the next free run's marks, and up to this many of its bytes, if a gap comes first.
-    #[inline]
-    pub fn prefetch_next_run(&mut self, bytes: usize) {
-        let slots = self.slots;
-        let (occupancy, bits) = self.state();
-        let gap = occupancy.search_from;
-        let start = find_bit(bits, gap..slots, false);
-        if gap < start && start < slots {
-            let end = find_bit(bits, start..slots.min(start + 64), true);
-            super::prefetch_to_write(self.marks.address(start));
-            let first = self.object(start);
-            let lines = (0..bytes.min(self.object(end) - first)).step_by(64);
-            lines.for_each(|offset| super::prefetch_to_write(first + offset));
-        }
-    }
-
     /// Frees slots that hold no object.
     pub fn give_back(&mut self, slots: Range<usize>) {
+        // SAFETY: nothing points to them.
+        unsafe { self.marks.fill(slots.clone(), Epoch::WHITE) };
         let (occupancy, bits) = self.state();
         occupancy.used -= slots.len();
         occupancy.search_from = occupancy.search_from.min(slots.start);
@@ -394,7 +412,7 @@ impl SpanRef {
             .filter(|(_, used)| **used != 0)
         {
             // SAFETY: the next cycle waits for the sweep, so no one marks here.
-            let unmarked = *used & !unsafe { span.as_ref().marks.marked_bits(first, epoch) };
+            let unmarked = unsafe { span.as_ref().marks.whiten_dead(first, *used, epoch) };
             if unmarked != 0 {
                 *used ^= unmarked;
                 freed += unmarked.count_ones() as usize;

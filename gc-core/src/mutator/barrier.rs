@@ -6,14 +6,24 @@ use std::ptr::NonNull;
 use super::Local;
 use crate::alloc::Allocator;
 use crate::marking::{Marker, Marking};
-use crate::memory::Span;
-use crate::protocol::Round;
+use crate::memory::{Epoch, Span};
+use crate::protocol::{Phase, Round, State};
 use crate::roots::{RawPointer, RootSlot};
 use crate::sync::sized;
-use crate::trace::{Address, Tracer, TypeInfo};
+use crate::trace::{Address, Pointers, Tracer, TypeInfo};
 
 /// Deferred pointers are shaded, and grey objects handed over, in packets of this many.
 const PACKET: usize = sized(256, 2);
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Duty {
+    #[default]
+    None,
+    /// Between cycles, if the next may be minor.
+    Remember,
+    /// During one. The barrier is then *on*.
+    Shade,
+}
 
 #[repr(C)]
 pub(super) struct Barrier {
@@ -22,7 +32,7 @@ pub(super) struct Barrier {
     marker: UnsafeCell<Marker>,
     /// The allocator's count of publications when the last cycle ended.
     publications_seen: Cell<u64>,
-    is_on: Cell<bool>,
+    duty: Cell<Duty>,
     /// Whether new objects are born marked.
     is_black: Cell<bool>,
     /// Whether anything has been published since the last refill.
@@ -33,21 +43,28 @@ pub(super) struct Barrier {
 
 impl Barrier {
     pub fn new() -> Self {
-        let (publications_seen, is_on, is_black, has_published, is_shared) = Default::default();
+        let (publications_seen, duty, is_black, has_published, is_shared) = Default::default();
         let (deferred, marker) = (Tracer::new().into(), Marker::default().into());
         Self {
             deferred,
             marker,
             publications_seen,
-            is_on,
+            duty,
             is_black,
             has_published,
             is_shared,
         }
     }
 
-    pub fn switch(&self, is_on: bool, is_black: bool) {
-        self.is_on.set(is_on);
+    pub fn follow(&self, view: State) {
+        self.duty.set(match view.phase() {
+            Phase::Off if view.has(State::MINOR) => Duty::Remember,
+            Phase::Off => Duty::None,
+            _ => Duty::Shade,
+        });
+    }
+
+    pub fn set_black(&self, is_black: bool) {
         self.is_black.set(is_black);
     }
 
@@ -104,8 +121,58 @@ impl Local {
     }
 
     #[inline(always)]
-    pub(super) fn has_barrier(&self) -> bool {
-        self.barrier.is_on.get()
+    pub fn has_barrier(&self) -> bool {
+        self.barrier.duty.get() == Duty::Shade
+    }
+
+    #[inline(always)]
+    pub(super) fn remembers(&self) -> bool {
+        self.barrier.duty.get() == Duty::Remember
+    }
+
+    #[inline(always)]
+    pub(super) fn epoch(&self) -> Epoch {
+        self.view().epoch()
+    }
+
+    /// Notes that a value is about to be stored in a cell, and says whether the barrier may have
+    /// more to do. This much is inline in every store.
+    ///
+    /// # Safety
+    ///
+    /// The cell is live and has a size, and `count` gives live pointers.
+    #[inline(always)]
+    pub unsafe fn begin_storing(&self, cell: Address, count: impl FnOnce() -> Pointers) -> bool {
+        self.barrier.has_published.set(true);
+        if self.barrier.duty.get() == Duty::None {
+            return false;
+        }
+        // SAFETY: the caller's promise.
+        unsafe {
+            match count() {
+                Pointers::None => false,
+                _ if self.remembers() && self.is_in_young_object(cell) => false,
+                Pointers::One(target) => {
+                    !Span::is_marked_at(target, self.epoch()) || self.has_deferred()
+                }
+                Pointers::Unknown => true,
+            }
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `place` is live, and has a size.
+    #[inline(always)]
+    pub unsafe fn is_in_young_object(&self, place: Address) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { Span::find(place) }
+            .is_some_and(|span| !span.is_marked(span.index_of(place), self.epoch()))
+    }
+
+    #[inline(always)]
+    fn has_deferred(&self) -> bool {
+        self.with_deferred(|deferred| !deferred.edges.is_empty())
     }
 
     /// Rule 13: notes that a pointer is about to be published. Says whether it must be shaded first.
@@ -176,14 +243,14 @@ impl Local {
 
     #[inline(always)]
     pub(super) fn shade_deferred(&self) {
-        if self.with_deferred(|deferred| !deferred.edges.is_empty()) {
+        if self.has_deferred() {
             self.shade_some_deferred();
         }
     }
 
     #[inline(never)]
     fn shade_some_deferred(&self) {
-        let epoch = self.view().epoch();
+        let epoch = self.epoch();
         // SAFETY: as in `with_marker`.
         let edges = unsafe { &mut (*self.barrier.deferred.get()).edges };
         // SAFETY: rule 10. The scope that holds them is open, and the last sweep is over.
@@ -197,7 +264,7 @@ impl Local {
 
     #[inline(never)]
     unsafe fn shade_each(&self, edges: &[Address]) {
-        let epoch = self.view().epoch();
+        let epoch = self.epoch();
         // SAFETY: as in the one caller.
         let shade = |marker: &mut Marker, edge| _ = unsafe { marker.shade(edge, epoch) };
         self.with_marker(|marker| edges.iter().for_each(|&edge| shade(marker, edge)));
@@ -231,8 +298,8 @@ impl Local {
     #[cold]
     unsafe fn shade(&self, target: Address) {
         // SAFETY: the caller's promise.
-        let is_marked = unsafe { Span::is_marked_at(target, self.view().epoch()) };
-        if is_marked && self.with_deferred(|deferred| deferred.edges.is_empty()) {
+        let is_marked = unsafe { Span::is_marked_at(target, self.epoch()) };
+        if is_marked && !self.has_deferred() {
             return;
         }
         // SAFETY: the caller's promise.
@@ -268,18 +335,15 @@ impl Local {
         self.with_marker(|marker| marker.hand_over(&heap.grey, &heap.rounds));
     }
 
-    /// As the scope ends: marks for up to `work`, and hands over the rest.
+    /// Called as the scope ends.
     #[inline]
-    pub(super) fn end_barrier(&self, work: usize) {
+    pub(super) fn end_barrier(&self) {
         // What it never published is garbage, whatever that points to.
         self.with_deferred(|deferred| {
             deferred.edges.clear();
             deferred.edges.shrink_to(16 * PACKET);
             deferred.ephemerons.clear();
         });
-        if let Some(marking) = self.marking() {
-            self.with_marker(|marker| marker.mark_own(marking, work));
-        }
         self.hand_over();
         self.barrier.is_shared.set(false);
     }

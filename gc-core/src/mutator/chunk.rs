@@ -58,6 +58,10 @@ unsafe impl Trace<'_> for Handles {
         // SAFETY: it starts with its head, which was given the scan that suits it.
         unsafe { MutexHead::trace(self.address(), tracer) }
     }
+
+    fn __is_mutex() -> bool {
+        true
+    }
 }
 
 unsafe fn scan_slots(chunk: Address, tracer: &mut Tracer) {

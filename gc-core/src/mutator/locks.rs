@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use super::Local;
+use super::remember::{must_remember, remember_mutex};
 use crate::marking::MutexHead;
 use crate::stats::ActivityKind;
 use crate::trace::Address;
@@ -65,6 +66,10 @@ impl Locks {
             self.latest.set(None);
         } else {
             self.unlist(mutex);
+        }
+        if was_written && must_remember(local) {
+            // SAFETY: the caller's promise.
+            unsafe { remember_mutex(local, mutex) };
         }
         if was_written && local.begin_publishing() {
             local.shade_deferred();

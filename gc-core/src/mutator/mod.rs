@@ -9,6 +9,7 @@ mod handles;
 mod locks;
 mod pace;
 mod refill;
+mod remember;
 mod scope;
 mod token;
 mod weak;
@@ -19,13 +20,15 @@ use std::ptr::NonNull;
 
 pub(crate) use attach::{forget_last_used, is_inside_scope, make_worker};
 pub(crate) use chunk::{Handles, Slot};
+pub(crate) use remember::{must_remember, remember_cell, remember_late_newborn, remember_targets};
 pub(crate) use scope::Scope;
 pub(crate) use token::Token;
-pub(crate) use weak::{add_cleanup, add_watch, revive};
+pub(crate) use weak::{add_cleanup, add_watch, new_watch, revive};
 pub(crate) use work::{await_jobs, collect_for_room, run_job_if_threadless, volunteer, work};
 
 use crate::alloc::{Allocator, Colour};
 use crate::cycle::{Caller, Core, Step};
+use crate::memory::Epoch;
 use crate::protocol::{Phase, State};
 use crate::services::{Actor, Role};
 use crate::stats::ActivityKind;
@@ -60,10 +63,7 @@ impl Local {
     ///
     /// `place` may be written.
     unsafe fn init(place: *mut Self, heap: &Core, number: u32) {
-        let colour = Colour {
-            finished: heap.rounds.load().finished(),
-            black: false,
-        };
+        let colour = Colour::white(heap.rounds.load().finished());
         // SAFETY: the caller's promise.
         unsafe {
             let record = write_in_place!(
@@ -127,7 +127,7 @@ impl Local {
             };
             Colour {
                 finished: state.finished(),
-                black,
+                mark: if black { state.epoch() } else { Epoch::WHITE },
             }
         };
         // SAFETY: the caller has claimed the round, and no loan of the allocator reaches here.
@@ -135,17 +135,24 @@ impl Local {
         else {
             return false;
         };
-        self.view.set(state.without(State::GATE));
-        self.barrier
-            .switch(state.phase() != Phase::Off, colour.black);
+        self.set_view(state);
+        self.barrier.set_black(colour.is_black());
         self.pace.end_stride();
         true
+    }
+
+    fn set_view(&self, state: State) {
+        self.view.set(state.without(State::GATE));
+        self.barrier.follow(state);
     }
 
     /// Rule 11. Returns the heap's state.
     fn take_up_round(&self) -> State {
         let state = self.heap().rounds.load();
-        if state.round() != self.view().round() && state.phase() != Phase::Close {
+        if state.round() == self.view().round() {
+            // The heap may have stopped remembering.
+            self.barrier.follow(state);
+        } else if state.phase() != Phase::Close {
             self.shade_deferred();
             self.hand_over();
             self.record.presence().take_up(state);

@@ -107,6 +107,24 @@ impl Local {
         growth > 0
     }
 
+    /// As `set_owned`, for an object that may be old.
+    ///
+    /// # Safety
+    ///
+    /// As for `set_owned`.
+    #[inline(always)]
+    pub unsafe fn change_owned(&self, object: Address, bytes: u64) -> bool {
+        // SAFETY: the caller's promise.
+        let (span, index) = unsafe { Span::locate(object) };
+        let before = span.owned(index);
+        if before != bytes && span.is_marked(index, self.epoch()) {
+            let growth = bytes.wrapping_sub(before).cast_signed();
+            self.with_allocator(|allocator| allocator.add_aged(growth));
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.set_owned(object, bytes) }
+    }
+
     /// Keeps pace after an object has grown, when it is too late to refuse.
     #[inline]
     pub fn note_growth(&self) {

@@ -7,7 +7,7 @@ use super::attach::{attach_once, detach_if_due, local_of, wake};
 use super::{Due, Local, brake};
 use crate::config::Collector;
 use crate::cycle::{Caller, Core};
-use crate::pacing::constants::{EXIT_WORK, GATE_PATIENCE, NAP};
+use crate::pacing::constants::{GATE_PATIENCE, NAP};
 use crate::protocol::{Phase, Round, State};
 use crate::stats::ActivityKind;
 
@@ -175,7 +175,7 @@ fn open_slowly(local: &Local, waits: WaitsFor) {
         } else if seen.is_behind(presence.enter(seen, &heap.rounds)) {
             // The round has moved on, or the gate has.
         } else if seen.round() == local.view().round() {
-            return local.view.set(seen.without(State::GATE));
+            return local.set_view(seen);
         } else if local.adopt(seen) {
             return;
         } else {
@@ -213,7 +213,7 @@ fn close_slowly(local: &Local) {
     local.record.label().count_slow_edge();
     local.handles.close_all(local);
     local.locks.release_forgotten(local);
-    local.end_barrier(EXIT_WORK);
+    local.end_barrier();
     local.edges.is_backdated.set(false);
     local.pace.end_scope(local);
     let must_yield = local.dues.take(Due::Yield);

@@ -4,8 +4,25 @@ use super::Local;
 use crate::memory::Span;
 use crate::pacing::constants::DEAD_ENTRY_BYTES;
 use crate::protocol::{Phase, State};
-use crate::roots::{Cleanup, Watch};
+use crate::roots::{Cleanup, Proof, Watch};
 use crate::trace::Address;
+
+/// A watch on a target that this scope holds.
+///
+/// # Safety
+///
+/// `target` is in a live object.
+#[inline]
+pub(crate) unsafe fn new_watch(local: &Local, target: Address) -> Watch {
+    // SAFETY: the caller's promise.
+    unsafe { local.publish(target) };
+    let proof = if local.has_barrier() {
+        Proof::marked(local.epoch())
+    } else {
+        Proof::seen_after(local.view().lap())
+    };
+    Watch::new(target, proof)
+}
 
 /// Lists a new weak pointer's watch, which is stored beside a key of `key_bytes`.
 ///
@@ -41,7 +58,7 @@ pub(crate) unsafe fn add_cleanup(local: &Local, target: Address, cleanup: Cleanu
 pub(crate) fn revive(local: &Local, watch: &Watch) -> bool {
     // A scope that is older than every Close round is waited for, so it may hold white pointers.
     let is_awaited = || matches!(local.view().phase(), Phase::Prepare | Phase::Mark);
-    watch.survives(local.view().epoch())
+    watch.survives(local.view().epoch(), local.view().lap())
         || watch.target().is_some() && (is_awaited() || revive_unvouched(local, watch))
 }
 
@@ -55,7 +72,7 @@ fn revive_unvouched(local: &Local, watch: &Watch) -> bool {
         };
         // SAFETY: rule 7. The watch is not cleared, and cannot be while we hold the table.
         let is_marked = || unsafe { Span::is_marked_at(target, epoch) };
-        if watch.survives(epoch) {
+        if watch.survives(epoch, view.lap()) {
             return true;
         }
         if !is_marked() {

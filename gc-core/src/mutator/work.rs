@@ -2,7 +2,7 @@
 
 use super::attach::{is_inside_scope, with_local};
 use super::{Local, Scope};
-use crate::cycle::{Caller, Core};
+use crate::cycle::{Caller, Core, Kind, Ticket};
 use crate::pacing::Patience;
 use crate::pacing::constants::{FOR_BACKLOG, FOR_ROOM, SLICE_WORK};
 use crate::process::fork;
@@ -54,10 +54,10 @@ fn mark(local: &Local, slice: usize, mut go_on: impl FnMut(bool) -> bool) -> boo
 }
 
 /// Works until this cycle has been swept, and says whether it was.
-fn finish_cycle(heap: &Core, number: u64, patience: Patience) -> bool {
+fn finish_cycle(heap: &Core, ticket: Ticket, patience: Patience) -> bool {
     let mut looks = 0..;
     let look = || {
-        if heap.cycle.is_swept(number) || heap.cycle.is_wrecked() {
+        if heap.cycle.is_swept(ticket) || heap.cycle.is_wrecked() {
             Look::Done
         } else if work(heap, SLICE_WORK, |_| true) {
             Look::Helped(patience)
@@ -78,7 +78,7 @@ fn finish_cycle(heap: &Core, number: u64, patience: Patience) -> bool {
 }
 
 /// As `finish_cycle`, for `collect`: it waits without bound, and its time is no stall.
-pub(crate) fn volunteer(heap: &Core, number: u64) -> bool {
+pub(crate) fn volunteer(heap: &Core, ticket: Ticket) -> bool {
     struct Resume<'a>(&'a Local, Role);
     impl Drop for Resume<'_> {
         fn drop(&mut self) {
@@ -87,7 +87,7 @@ pub(crate) fn volunteer(heap: &Core, number: u64) -> bool {
     }
     with_local(heap, |local| {
         let _resume = Resume(local, local.role.replace(Role::Volunteer));
-        finish_cycle(heap, number, Patience::ENDLESS)
+        finish_cycle(heap, ticket, Patience::ENDLESS)
     })
 }
 
@@ -109,9 +109,9 @@ pub(crate) fn collect_for_room(heap: &Core) {
         let submitted = heap.jobs.submitted();
         await_jobs(heap, FOR_BACKLOG, || heap.jobs.have_run(submitted));
     };
-    if finish_cycle(heap, heap.cycle.started(), FOR_ROOM) {
+    if finish_cycle(heap, heap.cycle.latest(), FOR_ROOM) {
         wait_for_jobs();
-        finish_cycle(heap, heap.request_cycle(false), FOR_ROOM);
+        finish_cycle(heap, heap.request_cycle(Kind::Whole, false), FOR_ROOM);
     }
     wait_for_jobs();
 }

@@ -40,6 +40,23 @@ pub const RUNWAY_MEMORY: usize = 4;
 /// Parts of the goal, of which the heap may pass it by one before the brake comes on.
 pub const CEILING_PARTS: u64 = 32;
 
+// Minor cycles.
+
+/// Bytes that each thread allocates between them, and the fewest in all. More would spare little
+/// work, and each is marked in one burst of assists.
+pub const NURSERY: u64 = 8 << 20;
+pub const LEAST_NURSERY: u64 = 512 << 10;
+/// What a cycle's rounds and its sweep count for, in work.
+pub const CYCLE_WORK: u64 = 4 << 10;
+/// Parts of the nursery, of which one is the runway. All that is allocated on it becomes old.
+pub const MINOR_RUNWAY_PARTS: u64 = 256;
+/// How many times their own work they must save, since they add a barrier and use no spare core.
+pub const LEAST_SAVING: u64 = 2;
+/// Headrooms that may be allocated between whole cycles, so that old garbage goes.
+pub const LONGEST_RUN: u64 = 8;
+/// Each run that does not pay doubles the whole cycles until the next, this many times.
+pub const MOST_FAILURES: u32 = 4;
+
 // Strides and assists.
 
 /// Bytes that a thread allocates between looks at the pacer: enough to hide the cost of looking.
@@ -59,8 +76,6 @@ pub const LONGEST_ASSIST: usize = sized(16 << 10, 2);
 pub const FULL_LAG: f64 = 1.0 / 16.0;
 /// The share of the runway before any marking is due, since a worker takes a moment to wake.
 pub const HEAD_START: f64 = 0.1;
-/// Work that a scope does on its own grey objects as it ends, since handing over costs more.
-pub const EXIT_WORK: usize = sized(128, 1);
 /// Work between a marker's looks at the state and at other markers' hunger.
 pub const SLICE_WORK: usize = sized(1024, 64);
 /// Work in one step of the driver, which a mutator may be taking.

@@ -9,6 +9,7 @@
 
 mod brake;
 pub(crate) mod constants;
+mod nursery;
 mod pacer;
 mod plan;
 mod scope_size;
@@ -17,6 +18,7 @@ mod simulation;
 mod wait;
 
 pub(crate) use brake::{Pressure, destructors_owed, hold_up_grace, is_short_of_room};
+pub(crate) use nursery::MinorOutcome;
 pub(crate) use pacer::{Outcome, Pacer};
 pub(crate) use plan::{Plan, Progress};
 pub(crate) use scope_size::ScopeSize;

@@ -2,6 +2,7 @@
 
 use super::Plan;
 use super::constants::*;
+use super::nursery::{MinorOutcome, Nursery};
 use crate::config::{Gogc, Settings};
 
 /// What a finished cycle measured. Sizes are in bytes, and work is in pointers followed.
@@ -26,6 +27,8 @@ pub(crate) struct Outcome {
     pub growth_total: u64,
     /// The share of the time since then that went to collecting, from 0 to 1.
     pub load: f64,
+    /// The threads that were allocating, at one to a core.
+    pub mutators: u64,
     /// Memory for each byte of heap, with mark bytes and fragmentation. At least 1.
     pub footprint: f64,
     /// The part of that which spans should need.
@@ -40,7 +43,9 @@ pub(crate) struct Pacer {
     /// The limit past which the system kills the process.
     container: Option<u64>,
     min_heap: u64,
+    /// The last whole cycle.
     last: Outcome,
+    nursery: Option<Nursery>,
     /// The bytes of `last.live` that are dead entries of weak tables, by estimate.
     doomed: u64,
     /// Growth that the background alone would have needed to finish each recent cycle.
@@ -61,6 +66,7 @@ impl Pacer {
                 in_spans: 1.125,
                 ..Outcome::default()
             },
+            nursery: settings.has_minor_cycles().then(Nursery::default),
             doomed: 0,
             runways: [u64::MAX, 0, 0, 0],
             closings: [0; RUNWAY_MEMORY],
@@ -77,8 +83,25 @@ impl Pacer {
         let grey = outcome
             .grey
             .max(self.last.grey - self.last.grey / GREY_MEMORY);
+        if let Some(nursery) = &mut self.nursery {
+            nursery.restart(&self.last, &outcome);
+        }
         self.last = Outcome { grey, ..outcome };
         self.doomed = 0;
+    }
+
+    pub fn learn_minor(&mut self, outcome: MinorOutcome) {
+        let whole = self.whole_plan();
+        if let Some(nursery) = &mut self.nursery {
+            nursery.learn(&outcome, &self.last, &whole);
+        }
+    }
+
+    /// The next cycle will be whole, whatever the plan was.
+    pub fn forgo_minor_cycles(&mut self, is_failure: bool) {
+        if let Some(nursery) = &mut self.nursery {
+            nursery.stop(is_failure);
+        }
     }
 
     /// Takes the bytes that dead weak pointers hold on to out of the goal's base. They were still
@@ -125,6 +148,12 @@ impl Pacer {
     }
 
     pub fn plan(&self) -> Plan {
+        let whole = self.whole_plan();
+        let minor = |nursery: &Nursery| nursery.plan(&self.last, &whole);
+        self.nursery.as_ref().and_then(minor).unwrap_or(whole)
+    }
+
+    fn whole_plan(&self) -> Plan {
         let floor = self.last.live + self.last.black;
         let Some(goal) = self.goal(floor) else {
             return Plan::NEVER;
@@ -149,6 +178,7 @@ impl Pacer {
                 .goal_by_limits(floor)
                 .map_or(u64::MAX, |most| most.saturating_sub(goal)),
             expected_work: self.last.work,
+            is_minor: false,
         }
     }
 

@@ -27,6 +27,8 @@ pub(crate) struct Plan {
     /// How far past the goal the memory limits leave room.
     pub spare: u64,
     pub expected_work: u64,
+    /// A minor cycle has a trigger and a deadline of its own, below the same goal.
+    pub is_minor: bool,
 }
 
 impl Plan {
@@ -36,6 +38,7 @@ impl Plan {
         goal: u64::MAX,
         spare: u64::MAX,
         expected_work: 0,
+        is_minor: false,
     };
 
     /// Whether a cycle should start.

@@ -8,7 +8,10 @@
 //! | Round | One value of the state's counter. It advances only when every open scope is in the current one, so scopes are at most one apart | `protocol/rounds.rs` |
 //! | View | The state that a scope saw as it opened, and acts on | `mutator/mod.rs` |
 //! | Roll call | A look at which round each thread is in | `threads/registry.rs` |
-//! | Epoch | The byte that marks objects in one cycle | `memory/marks.rs` |
+//! | Epoch | The byte that marks objects in one *whole* cycle, and in the *minor* ones after it | `memory/marks.rs` |
+//! | Lap | A cycle's number, modulo four | `alloc/ending.rs` |
+//! | Old, young | Marked, or not, between cycles. A minor cycle judges only the young | `pacing/nursery.rs` |
+//! | Remember | To note a place in an old object for the next minor cycle to scan | `mutator/remember.rs` |
 //! | White, grey, black | Unmarked; marked but unscanned; marked and scanned | `marking/marker.rs` |
 //! | Shade | To turn a white object grey. The *barrier* does so for a pointer that is stored | `mutator/barrier.rs` |
 //! | Publish | To let a pointer out of a scope: into a cell, root, mutex or weak pointer | `mutator/barrier.rs` |
@@ -58,7 +61,7 @@
 //! # Freeing
 //!
 //! 10. A span is not swept while a cursor holds it, by a cycle that ended before it was last
-//!     allocated from in white, or after a `Trace` has panicked. A reused slot carries no stale
+//!     allocated from in white, or after a `Trace` has panicked. A free slot carries no
 //!     mark. The sweep is over before the next cycle starts. A driver that unwinds takes no more steps.
 //!
 //! # Scopes
@@ -76,6 +79,16 @@
 //!     pointer can enter or leave it in a scope, and closes it by the scope's end. A copy needs no
 //!     lock, since the pointer is still there when the chunk is traced again. A roll call nudges each
 //!     thread that it waits for. The tokens that have a scope open on one thread share that scope.
+//!
+//! # Minor cycles
+//!
+//! 16. A minor cycle keeps the epoch, so old objects are black from its start. It may begin only if
+//!     the state has said so ever since the last cycle ended, and meanwhile each thread remembers
+//!     where it puts a young pointer in an old object: the cell, the mutex, or a newborn whose slot
+//!     was black. If the place could move or go, it remembers the pointer. Once every scope is in
+//!     Prepare the driver queues all that with the roots. Anyone may make the next cycle whole.
+//! 17. A scope that has not seen its cycle end still shades and stamps, and may so make a young
+//!     object old. No one scans that before the next cycle, which keeps it grey if it is minor.
 //!
 //! # Every cycle ends if every scope does
 //!

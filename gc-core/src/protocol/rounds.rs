@@ -62,8 +62,15 @@ impl Rounds {
     }
 
     /// Rule 6: ends the cycle and opens the gate in one step, if marking is `over` in that state.
-    pub fn terminate(&self, over: impl Fn(State) -> bool) -> Result<State, State> {
-        self.update(|state| over(state).then(|| state.advanced(Phase::Off).without(State::GATE)))
+    pub fn terminate(&self, remembers: bool, over: impl Fn(State) -> bool) -> Result<State, State> {
+        self.update(|state| over(state).then(|| state.ended(remembers)))
+    }
+
+    /// Rule 16: makes the next cycle whole. It fails if a minor one is running.
+    pub fn forget(&self) -> bool {
+        let may = |state: State| state.phase() == Phase::Off && state.has(State::MINOR);
+        let forgotten = self.update(|state| may(state).then(|| state.without(State::MINOR)));
+        !forgotten.is_err_and(|state| state.has(State::MINOR))
     }
 
     /// Comes between reading the state and reading any [`Presence`].

@@ -1,10 +1,10 @@
 //! The heap's state word.
 //!
 //! ```text
-//! | round: 51 | epoch: 8 | incomplete | spoiled | gate | phase: 2 |
+//! | round: 48 | epoch: 8 | lap: 2 | minor | incomplete | spoiled | gate | phase: 2 |
 //! ```
 
-use crate::alloc::Sweep;
+use crate::alloc::{Ending, Judged, Lap, Sweep};
 use crate::memory::Epoch;
 
 /// Where a heap is in its cycle.
@@ -62,8 +62,11 @@ impl State {
     pub const GATE: Bit = Bit(1 << 2);
     pub const SPOILED: Bit = Bit(1 << 3);
     pub const INCOMPLETE: Bit = Bit(1 << 4);
-    const EPOCH_SHIFT: u32 = 5;
-    const ROUND_SHIFT: u32 = 13;
+    /// The running cycle is minor, or in Off the next may be (rule 16).
+    pub const MINOR: Bit = Bit(1 << 5);
+    const LAP_SHIFT: u32 = 6;
+    const EPOCH_SHIFT: u32 = 8;
+    const ROUND_SHIFT: u32 = 16;
 
     /// Rounds start at 1, so no heap is ever in this state.
     pub const UNKNOWN: Self = Self(0);
@@ -86,14 +89,30 @@ impl State {
         Epoch((self.0 >> Self::EPOCH_SHIFT) as u8)
     }
 
-    /// The epoch of the last cycle to have ended.
+    /// The running cycle's lap, or in Off the last one's.
     #[inline]
-    pub fn finished(self) -> Epoch {
-        if self.phase() == Phase::Off {
-            self.epoch()
+    pub fn lap(self) -> Lap {
+        Lap((self.0 >> Self::LAP_SHIFT) as u8 % Lap::COUNT)
+    }
+
+    /// What the running cycle judges.
+    pub fn judged(self) -> Judged {
+        if self.has(Self::MINOR) {
+            Judged::Young
         } else {
-            self.epoch().previous()
+            Judged::All
         }
+    }
+
+    /// The last cycle to have ended.
+    #[inline]
+    pub fn finished(self) -> Ending {
+        let (lap, epoch) = match self.phase() {
+            Phase::Off => (self.lap(), self.epoch()),
+            _ if self.has(Self::MINOR) => (self.lap().previous(), self.epoch()),
+            _ => (self.lap().previous(), self.epoch().previous()),
+        };
+        Ending { lap, epoch }
     }
 
     #[inline]
@@ -112,29 +131,42 @@ impl State {
     /// Whether a scope with this view is waited for, now that the heap is in `current`.
     #[inline]
     pub fn is_behind(self, current: Self) -> bool {
-        (self.0 ^ current.0) & !(Self::SPOILED.0 | Self::INCOMPLETE.0) != 0
+        (self.0 ^ current.0) & !(Self::SPOILED.0 | Self::INCOMPLETE.0 | Self::MINOR.0) != 0
     }
 
     /// The verdict of the cycle that has ended, if the heap is in Off.
     pub fn sweep(self) -> Option<Sweep> {
         (self.phase() == Phase::Off).then(|| Sweep {
-            epoch: self.epoch(),
+            of: self.finished(),
             complete: !self.has(Self::INCOMPLETE),
         })
     }
 
-    /// The next round, in `phase`. Prepare begins a cycle, with a new epoch and a clean record.
+    /// The next round, in `phase`. Prepare begins a cycle, with a clean record.
     pub(super) fn advanced(self, phase: Phase) -> Self {
-        let flags = self.0 & (Self::GATE.0 | Self::SPOILED.0 | Self::INCOMPLETE.0);
-        let (epoch, flags) = match phase {
-            Phase::Prepare => (self.epoch().next(), flags & Self::GATE.0),
-            _ => (self.epoch(), flags),
+        let kept = self.0 & (Self::GATE.0 | Self::MINOR.0);
+        let record = self.0 & (Self::SPOILED.0 | Self::INCOMPLETE.0);
+        let (lap, epoch, flags) = match phase {
+            Phase::Prepare if self.has(Self::MINOR) => (self.lap().next(), self.epoch(), kept),
+            Phase::Prepare => (self.lap().next(), self.epoch().next(), kept),
+            _ => (self.lap(), self.epoch(), kept | record),
         };
         Self(
             self.round().next().0 << Self::ROUND_SHIFT
                 | u64::from(epoch.0) << Self::EPOCH_SHIFT
+                | u64::from(lap.0) << Self::LAP_SHIFT
                 | flags
                 | phase as u64,
         )
+    }
+
+    /// The round after the cycle. The next one may be minor if that is `wanted`, and marks are whole.
+    pub(super) fn ended(self, wanted: bool) -> Self {
+        let off = self.advanced(Phase::Off).without(Self::GATE);
+        if wanted && !self.has(Self::INCOMPLETE) {
+            off.with(Self::MINOR)
+        } else {
+            off.without(Self::MINOR)
+        }
     }
 }

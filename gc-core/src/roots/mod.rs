@@ -1,10 +1,12 @@
 //! What refers to objects from outside the heap: strongly, weakly, or to run when they die.
 
+mod remembered;
 mod table;
 mod weak;
 
+pub(crate) use remembered::Remembered;
 pub(crate) use table::{RootCursor, RootSlot, RootTable};
-pub(crate) use weak::{Cleanup, Watch, WeakBox, WeakTable};
+pub(crate) use weak::{Cleanup, Proof, Watch, WeakBox, WeakTable};
 
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;

@@ -2,10 +2,11 @@
 //!
 //! A weak pointer is a strong one to a small heap object, its watch, which holds the target without
 //! tracing it. After each cycle, and before anything is swept, the table clears the watches whose
-//! targets were left white. So a watch never outlives its target's slot.
+//! targets were left white. So a watch never outlives its target's slot. A minor cycle looks only at
+//! those that were made since the cycle before.
 
 use super::RawPointer;
-use crate::alloc::Sweep;
+use crate::alloc::{Ending, Judged, Lap, Sweep};
 use crate::memory::{Epoch, Span};
 use crate::sync::{Acquire, AtomicU8, AtomicUsize, Mutex, Relaxed, Release, sized};
 use crate::trace::{Address, Trace, Tracer};
@@ -26,15 +27,30 @@ pub(crate) type Cleanup = Box<dyn FnOnce() + Send>;
 #[repr(C)]
 pub(crate) struct Watch {
     target: AtomicUsize,
-    /// The latest cycle that the target is known to survive.
-    survives: AtomicU8,
+    proof: AtomicU8,
+}
+
+/// Why a watch's target is alive: the epoch that has marked it, or else a lap.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Proof(u8);
+
+impl Proof {
+    pub fn marked(epoch: Epoch) -> Self {
+        Self(epoch.0)
+    }
+
+    /// It was reachable after this cycle had ended.
+    pub fn seen_after(lap: Lap) -> Self {
+        const { assert!(Epoch::LAST <= u8::MAX - Lap::COUNT) };
+        Self(u8::MAX - lap.0)
+    }
 }
 
 impl Watch {
-    pub fn new(target: Address, survives: Epoch) -> Self {
+    pub fn new(target: Address, proof: Proof) -> Self {
         Self {
             target: AtomicUsize::new(target.get()),
-            survives: AtomicU8::new(survives.0),
+            proof: AtomicU8::new(proof.0),
         }
     }
 
@@ -47,20 +63,22 @@ impl Watch {
             .map(Address::new)
     }
 
-    /// Whether the target is known to survive this cycle, or the one after.
+    /// Whether the target is known to survive the cycle of this epoch and lap, or the one after.
     #[inline]
-    pub fn survives(&self, epoch: Epoch) -> bool {
+    pub fn survives(&self, epoch: Epoch, lap: Lap) -> bool {
         // Pairs with `vouch`: the round was spoiled before we act on its word.
-        let known = Epoch(self.survives.load(Acquire));
-        known == epoch || known == epoch.next()
+        let proof = Proof(self.proof.load(Acquire));
+        proof == Proof::marked(epoch)
+            || proof == Proof::seen_after(lap)
+            || proof == Proof::marked(epoch.next())
     }
 
     pub fn vouch(&self, epoch: Epoch) {
-        self.survives.store(epoch.0, Release);
+        self.proof.store(Proof::marked(epoch).0, Release);
     }
 
     fn clear(&self) {
-        self.survives.store(Epoch::WHITE.0, Relaxed);
+        self.proof.store(Proof::marked(Epoch::WHITE).0, Relaxed);
         self.target.store(0, Relaxed);
     }
 }
@@ -90,13 +108,15 @@ enum Entry {
 pub(crate) struct WeakTable(Mutex<Entries>);
 
 struct Entries {
-    finished: Epoch,
-    /// To be judged by the next cycle.
+    finished: Ending,
+    /// To be judged by the next cycle, and by the next whole one.
     current: Vec<Entry>,
+    old: Vec<Entry>,
     /// To be judged by the one that has finished.
     pending: Vec<Entry>,
+    pending_old: Vec<Entry>,
     /// The bytes that cleared watches hold on to, by estimate. Additions wear it down, and each
-    /// cycle halves it, so that those which a program keeps for good are forgotten.
+    /// whole cycle halves it, so that those which a program keeps for good are forgotten.
     dead: u64,
     /// Whether the pacer has yet to hear of `dead` in this cycle.
     unreported: bool,
@@ -104,17 +124,24 @@ struct Entries {
 }
 
 impl Entries {
-    fn learn(&mut self, finished: Epoch) {
-        if finished == self.finished.next() {
-            self.finished = finished;
+    fn learn(&mut self, finished: Ending) {
+        let Some(judged) = self.finished.learn(finished) else {
+            return;
+        };
+        debug_assert!(
+            self.pending_count() == 0,
+            "a cycle starts only after the sweep"
+        );
+        std::mem::swap(&mut self.current, &mut self.pending);
+        if judged == Judged::All {
             self.dead /= 2;
             self.unreported = true;
-            debug_assert!(
-                self.pending.is_empty(),
-                "a cycle starts only after the sweep"
-            );
-            std::mem::swap(&mut self.current, &mut self.pending);
+            std::mem::swap(&mut self.old, &mut self.pending_old);
         }
+    }
+
+    fn pending_count(&self) -> usize {
+        self.pending.len() + self.pending_old.len()
     }
 }
 
@@ -129,9 +156,11 @@ unsafe fn watch_at<'a>(address: Address) -> &'a Watch {
 impl WeakTable {
     pub fn new() -> Self {
         Self(Mutex::new(Entries {
-            finished: Epoch::FIRST,
+            finished: Ending::NONE,
             current: Vec::new(),
+            old: Vec::new(),
             pending: Vec::new(),
+            pending_old: Vec::new(),
             dead: 0,
             unreported: false,
             added: 0,
@@ -143,7 +172,7 @@ impl WeakTable {
     /// # Safety
     ///
     /// `watch` starts a published heap object, and the barrier has seen its target.
-    pub unsafe fn add_watch(&self, watch: Address, holds: u64, finished: Epoch) -> bool {
+    pub unsafe fn add_watch(&self, watch: Address, holds: u64, finished: Ending) -> bool {
         self.add(Entry::Watch(watch, holds), finished)
     }
 
@@ -152,11 +181,11 @@ impl WeakTable {
     /// # Safety
     ///
     /// `target` is in a published heap object that the barrier has seen.
-    pub unsafe fn add_cleanup(&self, target: Address, cleanup: Cleanup, finished: Epoch) -> bool {
+    pub unsafe fn add_cleanup(&self, target: Address, cleanup: Cleanup, finished: Ending) -> bool {
         self.add(Entry::Cleanup(target, cleanup), finished)
     }
 
-    fn add(&self, entry: Entry, finished: Epoch) -> bool {
+    fn add(&self, entry: Entry, finished: Ending) -> bool {
         let mut entries = self.0.lock();
         entries.learn(finished);
         if let Entry::Watch(_, holds) = entry {
@@ -164,7 +193,7 @@ impl WeakTable {
         }
         entries.current.push(entry);
         entries.added = (entries.added + 1) % ADDED_PER_CALL;
-        entries.added == 0 && !entries.pending.is_empty()
+        entries.added == 0 && entries.pending_count() > 0
     }
 
     /// Runs `inspect` while no watch can be cleared, so that no watched target can be swept.
@@ -180,21 +209,21 @@ impl WeakTable {
     /// The cycle has ended, and nothing is swept until this has returned false.
     pub unsafe fn clear_some(&self, sweep: Sweep, mut due: impl FnMut(Cleanup)) -> bool {
         let mut entries = self.0.lock();
-        entries.learn(sweep.epoch);
-        if entries.pending.is_empty() {
+        entries.learn(sweep.of);
+        if entries.pending_count() == 0 {
             return false;
         }
         // SAFETY: every listed object survived the cycle before, and this one's sweep has not begun.
         let lives =
-            |address| !sweep.complete || unsafe { Span::is_marked_at(address, sweep.epoch) };
+            |address| !sweep.complete || unsafe { Span::is_marked_at(address, sweep.of.epoch) };
         for _ in 0..CLEARED_PER_CALL {
-            match entries.pending.pop() {
+            match entries.pending.pop().or_else(|| entries.pending_old.pop()) {
                 Some(Entry::Watch(address, holds)) if lives(address) => {
                     // SAFETY: it was listed, and we hold the lock.
                     let watch = unsafe { watch_at(address) };
                     if watch.target().is_some_and(lives) {
-                        watch.vouch(sweep.epoch);
-                        entries.current.push(Entry::Watch(address, holds));
+                        watch.vouch(sweep.of.epoch);
+                        entries.old.push(Entry::Watch(address, holds));
                     } else {
                         watch.clear();
                         entries.dead = entries.dead.saturating_add(holds);
@@ -202,23 +231,25 @@ impl WeakTable {
                 }
                 Some(Entry::Watch(..)) => {}
                 Some(Entry::Cleanup(target, cleanup)) if !lives(target) => due(cleanup),
-                Some(entry) => entries.current.push(entry),
+                Some(entry) => entries.old.push(entry),
                 None => break,
             }
         }
         // A little at a time, since unmapping takes time too.
-        let needed = 2 * (entries.pending.len() + entries.current.len());
-        if entries.pending.capacity() > needed.max(KEPT_ENTRIES) + FREED_ENTRIES {
-            let less = entries.pending.capacity() - FREED_ENTRIES;
-            entries.pending.shrink_to(less);
+        let needed = 2 * (entries.pending_count() + entries.current.len() + entries.old.len());
+        let entries = &mut *entries;
+        for list in [&mut entries.pending, &mut entries.pending_old] {
+            if list.capacity() > needed.max(KEPT_ENTRIES) + FREED_ENTRIES {
+                list.shrink_to(list.capacity() - FREED_ENTRIES);
+            }
         }
         true
     }
 
-    pub fn is_cleared(&self, finished: Epoch) -> bool {
+    pub fn is_cleared(&self, finished: Ending) -> bool {
         let mut entries = self.0.lock();
         entries.learn(finished);
-        entries.pending.is_empty()
+        entries.pending_count() == 0
     }
 
     /// About how many bytes dead watches hold on to. It answers once a cycle, and 0 after that.
@@ -231,24 +262,30 @@ impl WeakTable {
         }
     }
 
-    /// Reports some weak targets as strong, from entry `from`. Returns where to go on, if anywhere.
-    pub fn trace_targets(&self, from: usize, tracer: &mut Tracer) -> Option<usize> {
+    /// Reports some weak targets as strong, from entry `from` of those that the cycle will have
+    /// `judged`. Returns where to go on, if anywhere.
+    pub fn trace_targets(&self, judged: Judged, from: usize, tracer: &mut Tracer) -> Option<usize> {
         let entries = self.0.lock();
-        for entry in entries.current.iter().skip(from).take(CLEARED_PER_CALL) {
+        let old = if judged == Judged::All {
+            &entries.old[..]
+        } else {
+            &[]
+        };
+        for entry in (old.iter().chain(&entries.current))
+            .skip(from)
+            .take(CLEARED_PER_CALL)
+        {
             if let &Entry::Watch(address, _) = entry {
                 // SAFETY: it is listed, and we hold the lock.
                 tracer.edges.extend(unsafe { watch_at(address) }.target());
             }
         }
-        Some(from + CLEARED_PER_CALL).filter(|&next| next < entries.current.len())
+        Some(from + CLEARED_PER_CALL).filter(|&next| next < old.len() + entries.current.len())
     }
 
     /// Empties the table, for teardown.
     pub fn take_cleanups(&self) -> Vec<Cleanup> {
-        let mut entries = self.0.lock();
-        let Entries {
-            current, pending, ..
-        } = &mut *entries;
+        let entries = &mut *self.0.lock();
         let cleanup = |entry| {
             if let Entry::Cleanup(_, cleanup) = entry {
                 Some(cleanup)
@@ -256,9 +293,10 @@ impl WeakTable {
                 None
             }
         };
-        pending
-            .drain(..)
-            .chain(current.drain(..))
+        (entries.pending_old.drain(..))
+            .chain(entries.pending.drain(..))
+            .chain(entries.old.drain(..))
+            .chain(entries.current.drain(..))
             .filter_map(cleanup)
             .collect()
     }

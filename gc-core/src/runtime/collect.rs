@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::config::Gogc;
-use crate::cycle::{Core, WRECKED};
+use crate::cycle::{Core, Kind, WRECKED};
 use crate::mutator::{
     await_jobs, collect_for_room, is_inside_scope, run_job_if_threadless, volunteer, work,
 };
@@ -11,12 +11,12 @@ use crate::pacing::Pacer;
 use crate::pacing::constants::{FOR_DESTRUCTORS, SLICE_WORK};
 
 pub(crate) fn collect(heap: &Core) {
-    let finish = |number| assert!(volunteer(heap, number), "{WRECKED}");
+    let finish = |ticket| assert!(volunteer(heap, ticket), "{WRECKED}");
     // A span misses every sweep while it waits for its destructors, so those of earlier cycles must
     // be back first. A cycle that starts later finds all that is dead now.
-    finish(heap.cycle.started());
+    finish(heap.cycle.latest());
     let is_stuck = !flush_jobs(heap);
-    finish(heap.request_cycle(true));
+    finish(heap.request_cycle(Kind::Whole, true));
     if !is_stuck {
         flush_jobs(heap);
     }
@@ -59,15 +59,15 @@ pub(super) fn scavenge(heap: &Core) -> bool {
     )
 }
 
-/// Requests a cycle if there has been none for the idle period. Returns how long until it would.
+/// Requests a whole cycle if there has been none for the idle period. Returns how long until it would.
 pub(super) fn request_if_idle(heap: &Core) -> Option<Duration> {
     let _errand = heap.errand();
     if heap.targets.read(Pacer::gogc) == Gogc::Off || heap.is_collecting() {
         return None;
     }
-    let left = (heap.settings.idle_period).saturating_sub(heap.ledger.since_last_cycle());
+    let left = (heap.settings.periods.idle).saturating_sub(heap.ledger.since_whole_cycle());
     if left.is_zero() {
-        heap.request_cycle(false);
+        heap.request_cycle(Kind::Whole, false);
     }
     Some(left)
 }
@@ -82,7 +82,7 @@ pub(crate) fn hold_cycle<R>(heap: &Core, inspect: impl FnOnce() -> R) -> R {
     }
     let _held = heap.cycle.hold();
     if let Some(sweep) = heap.rounds.load().sweep() {
-        while !heap.weaks.is_cleared(sweep.epoch) {
+        while !heap.weaks.is_cleared(sweep.of) {
             // SAFETY: we hold the driver's lock.
             unsafe { heap.sweep_some(sweep) };
         }

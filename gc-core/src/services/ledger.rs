@@ -44,6 +44,7 @@ struct Books {
     /// When the last cycle ended, and the totals then.
     last_end: Duration,
     last_cpu: CpuTimes,
+    last_whole_end: Duration,
     /// Since then: what mutators lost to assists and waits, and the collector's work on all threads.
     lost: Duration,
     worked: Duration,
@@ -71,8 +72,8 @@ impl Ledger {
         &self.hold_ups
     }
 
-    pub fn since_last_cycle(&self) -> Duration {
-        self.clock.since(self.books.lock().last_end)
+    pub fn since_whole_cycle(&self) -> Duration {
+        self.clock.since(self.books.lock().last_whole_end)
     }
 
     pub fn totals(&self) -> Stats {
@@ -158,7 +159,11 @@ impl Ledger {
         let totals = &mut books.totals;
         totals.cycles = record.number;
         totals.forced_cycles += u64::from(record.forced);
+        totals.minor_cycles += u64::from(record.minor);
         totals.live_bytes = record.live;
+        if !record.minor {
+            books.last_whole_end = phases[3];
+        }
         totals.cpu.pause += record.paused();
         (record.pauses.iter()).for_each(|pause| totals.pauses.record(pause.duration));
 

@@ -9,7 +9,7 @@ use crate::sync::{Baton, Gauge, PlainMutex};
 #[derive(Default)]
 pub(crate) struct Targets {
     pacer: PlainMutex<Pacer>,
-    plan: [Gauge; 5],
+    plan: [Gauge; 6],
     /// The memory that spans will want at its goal.
     expected_peak: Gauge,
     /// The heap's size when the running cycle began, and when the last one ended.
@@ -30,13 +30,15 @@ pub(crate) struct Targets {
 impl Targets {
     #[inline]
     pub fn plan(&self) -> Plan {
-        let [trigger, deadline, goal, spare, expected_work] = self.plan.each_ref().map(Gauge::get);
+        let [trigger, deadline, goal, spare, expected_work, is_minor] =
+            self.plan.each_ref().map(Gauge::get);
         Plan {
             trigger,
             deadline,
             goal,
             spare,
             expected_work,
+            is_minor: is_minor != 0,
         }
     }
 
@@ -55,6 +57,7 @@ impl Targets {
             plan.goal,
             plan.spare,
             plan.expected_work,
+            plan.is_minor.into(),
         ];
         (self.plan.iter().zip(figures)).for_each(|(gauge, figure)| gauge.set(figure));
         self.expected_peak

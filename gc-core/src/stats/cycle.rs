@@ -34,7 +34,7 @@ pub struct CycleRecord {
     /// The most that the heap held since the previous cycle ended. It is above `heap_end` if
     /// scopes gave memory back as they ended. The trace line shows this one.
     pub heap_peak: u64,
-    /// What the cycle found alive.
+    /// What the cycle found alive. A minor one takes every old object for alive.
     pub live: u64,
     /// The size at which this cycle aimed to end.
     pub goal: u64,
@@ -50,6 +50,8 @@ pub struct CycleRecord {
     pub cores: usize,
     /// Whether the program asked for this cycle.
     pub forced: bool,
+    /// Whether it judged only the objects that were made since the cycle before.
+    pub minor: bool,
     /// Everything since the previous record, if the heap was built with `record_activity`.
     pub activities: Vec<Activity>,
 }

@@ -20,6 +20,7 @@ fn emit_event(record: &CycleRecord) {
         heap = record.heap,
         number = record.number,
         forced = record.forced,
+        minor = record.minor,
         mark_seconds = record.mark.as_secs_f64(),
         pause_seconds = record.paused().as_secs_f64(),
         assist_seconds = record.cpu.assist.as_secs_f64(),

@@ -37,7 +37,8 @@ impl fmt::Display for CycleRecord {
         let [goal, roots] = [self.goal, self.root_bytes].map(mebibytes);
         write!(f, "{goal} MB goal, {roots} MB stacks, 0 MB globals, ")?;
         let forced = if self.forced { " (forced)" } else { "" };
-        write!(f, "{} P{forced}", self.cores)
+        let minor = if self.minor { " (minor)" } else { "" };
+        write!(f, "{} P{forced}{minor}", self.cores)
     }
 }
 

@@ -58,6 +58,7 @@ type Figure = (Metric, Kind, fn(&Stats) -> u64);
 const FIGURES: [Figure; 23] = [
     (Metric("gc_cycles_total", Count, "Finished cycles"), Counter, |stats| stats.cycles),
     (Metric("gc_forced_cycles_total", Count, "Finished cycles that the program asked for"), Counter, |stats| stats.forced_cycles),
+    (Metric("gc_minor_cycles_total", Count, "Finished cycles that judged only young objects"), Counter, |stats| stats.minor_cycles),
     (Metric("gc_allocated_bytes_total", Bytes, "Bytes allocated"), Counter, |stats| stats.allocated_bytes),
     (Metric("gc_allocated_objects_total", Count, "Objects allocated"), Counter, |stats| stats.allocated_objects),
     (Metric("gc_freed_bytes_total", Bytes, "Bytes freed"), Counter, |stats| stats.freed_bytes),

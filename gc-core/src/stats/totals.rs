@@ -13,7 +13,9 @@ pub struct Stats {
     pub cycles: u64,
     /// Those among them that the program asked for.
     pub forced_cycles: u64,
-    /// What the last cycle found alive.
+    /// Those among them that were minor.
+    pub minor_cycles: u64,
+    /// What the last cycle found alive. A minor one takes every old object for alive.
     pub live_bytes: u64,
     /// The live bytes, and what has been allocated since.
     pub heap_bytes: u64,

@@ -2,7 +2,8 @@
 //!
 //! The allocator and the root cursor are the thread's own while it is in a scope. The driver may
 //! take them while it holds `standing` and the thread is outside with a stale view: the thread will
-//! see the new round as it enters, and wait for that lock before it allocates.
+//! see the new round as it enters, and wait for that lock before it allocates. What it has
+//! remembered is its own until it has seen Prepare, or has exited.
 
 use std::panic::Location;
 use std::ptr;
@@ -12,7 +13,7 @@ use std::time::Duration;
 use crate::alloc::{Allocator, Colour, Space};
 use crate::process::this_thread;
 use crate::protocol::{Presence, Round};
-use crate::roots::{RootCursor, RootTable};
+use crate::roots::{Remembered, RootCursor, RootTable};
 use crate::sync::{
     Acquire, AtomicBool, Flag, Gauge, HandedCell, Moment, Mutex, PlainMutex, Relaxed, Release,
     init_handed, write_in_place,
@@ -25,6 +26,7 @@ pub(crate) struct Record {
     nudge: Flag,
     label: Label,
     root_cursor: HandedCell<RootCursor>,
+    remembered: HandedCell<Remembered>,
     standing: Mutex<Standing>,
     attached: AtomicBool,
     owner: Gauge,
@@ -77,6 +79,7 @@ impl Record {
                     nudge: Flag::default(),
                     label: label,
                     root_cursor: HandedCell::new(RootCursor::new()),
+                    remembered: HandedCell::new(Remembered::default()),
                     standing: Mutex::new(standing),
                     attached: AtomicBool::new(true),
                     owner: Gauge::default(),
@@ -117,6 +120,12 @@ impl Record {
     #[inline(always)]
     pub fn root_cursor(&self) -> *mut RootCursor {
         self.root_cursor.get()
+    }
+
+    /// As for `allocator`.
+    #[inline(always)]
+    pub fn remembered(&self) -> *mut Remembered {
+        self.remembered.get()
     }
 
     /// Gives it to this thread, under the registry's lock. Unless the thread keeps a count of it, it
@@ -182,7 +191,8 @@ impl Record {
     }
 
     /// Rule 10: takes back the spans of a thread that has not entered since the cycle ended. If it
-    /// has exited, or acted on no round `since` the cycle before, its root cursor goes too.
+    /// has exited, or acted on no round `since` the cycle before, its root cursor goes too, unless
+    /// the next cycle needs what it has remembered.
     ///
     /// # Safety
     ///
@@ -206,7 +216,9 @@ impl Record {
             unsafe { &mut *self.allocator.get() }.flush(space, current);
             standing.colour = current;
         }
-        standing.is_asleep = has_exited || is_stale && standing.seen < since;
+        // SAFETY: there is no thread.
+        let is_wanted = has_exited && !unsafe { &*self.remembered.get() }.is_empty();
+        standing.is_asleep = !is_wanted && (has_exited || is_stale && standing.seen < since);
         if !standing.is_asleep {
             return Reclaimed::Kept;
         }

@@ -13,7 +13,7 @@ use crate::alloc::{Colour, Space};
 use crate::pacing::constants::BUSY_WINDOW;
 use crate::process::{fork, this_thread};
 use crate::protocol::{Round, Rounds};
-use crate::roots::RootTable;
+use crate::roots::{Remembered, RootTable};
 use crate::sync::{Acquire, Gauge, Mutex, Release};
 
 /// A thread's whole state, of which the registry sees only the record.
@@ -101,6 +101,16 @@ impl Registry {
             .lock()
             .iter()
             .for_each(|member| visit(member.record()));
+    }
+
+    /// Rule 16: passes what each thread has remembered to `keep`.
+    ///
+    /// # Safety
+    ///
+    /// A roll call has found every open scope in Prepare.
+    pub unsafe fn take_remembered(&self, mut keep: impl FnMut(Remembered)) {
+        // SAFETY: no thread remembers anything from Prepare until the cycle has ended.
+        self.for_each(|record| keep(std::mem::take(unsafe { &mut *record.remembered() })));
     }
 
     /// The one estimate of how many mutators are using a core. `counts_open` adds those that seldom

@@ -22,7 +22,7 @@ pub(crate) use forward::forward;
 pub(crate) use leaves::leaf;
 pub(crate) use pieces::{PIECE_BYTES, Rest};
 pub use tracer::Tracer;
-pub(crate) use tracer::{GRAIN, Owned};
+pub(crate) use tracer::{GRAIN, Owned, Pointers};
 pub use traits::{CellAlign, Plain, Rebrand, Rootable, Trace};
 pub(crate) use type_info::{Scan, SliceHead, TypeInfo, scan};
 pub(crate) use walk::{Walk, trace_by_walking};

@@ -21,6 +21,15 @@ impl Owned {
     }
 }
 
+/// The pointers in a value, as far as the barrier cares.
+#[derive(Clone, Copy)]
+pub(crate) enum Pointers {
+    None,
+    One(Address),
+    /// More, or else only `trace` can tell.
+    Unknown,
+}
+
 /// Collects the pointers that a value reports. Pass it on to each field's `trace`.
 pub struct Tracer {
     /// Strong pointers, each to an object or into one.
@@ -37,6 +46,7 @@ pub struct Tracer {
     /// Bytes outside the heap: of `Charge`s, and for a marker of what its objects own.
     pub(crate) external: u64,
     pub(super) owned: Owned,
+    pub(super) counted: Pointers,
     /// The shared `Arc`s that the trace under way has entered. It is empty between traces.
     pub(super) seen: Seen,
 }
@@ -52,6 +62,7 @@ impl Tracer {
             room_in_piece: 0,
             recently_shared: [0; _],
             owned: Owned::default(),
+            counted: Pointers::None,
             external: 0,
             seen: Seen::default(),
         }

@@ -9,7 +9,8 @@ use super::{Tracer, Walk};
 /// # Safety
 ///
 /// - `trace` reports every pointer that the value owns, by calling `trace` on each field.
-/// - Those pointers change only through this crate's cells and mutexes.
+/// - Those pointers change only through this crate's cells and mutexes. A cell that lies in the
+///   value itself is not moved or overwritten while the value is shared.
 /// - The value borrows nothing that is not `'static`, and its only brand is `'gc`.
 /// - Dropping it follows no heap pointer, since the target may be gone.
 /// - `trace` does not use a heap or wait for another thread.
@@ -34,15 +35,22 @@ pub unsafe trait Trace<'gc>: Send + Sync {
     #[doc(hidden)]
     #[inline(always)]
     fn __walk<'a>(&'a self, tracer: &mut Tracer, walk: Walk<'a, 'gc>) {
-        if !walk.measures() {
-            self.trace(tracer);
-        }
+        walk.opaque(self, tracer);
     }
 
     /// True only if there is nothing to report. Unlike `has_pointers`, an unsized type can say so.
     #[doc(hidden)]
     #[inline(always)]
     fn __is_leaf(&self) -> bool {
+        false
+    }
+
+    /// Whether it is a mutex's object, in which a cell can be replaced by something else.
+    #[doc(hidden)]
+    fn __is_mutex() -> bool
+    where
+        Self: Sized,
+    {
         false
     }
 }

@@ -14,6 +14,7 @@ pub(crate) struct TypeInfo {
     /// With lifetimes erased. The table's own address identifies nothing: it may be merged or copied.
     pub id: fn() -> TypeId,
     pub has_pointers: fn() -> bool,
+    pub is_mutex: fn() -> bool,
     pub scan: Scan,
     /// As `scan`, for an object that outlasts the rests that it leaves.
     pub scan_in_pieces: Scan,
@@ -58,6 +59,7 @@ impl TypeInfo {
                 name: type_name::<T>,
                 id: typeid::of::<T>,
                 has_pointers: T::has_pointers,
+                is_mutex: T::__is_mutex,
                 scan: scan::<T>,
                 scan_in_pieces: if needs_drop::<T>() || size_of::<T>() > PIECE_BYTES {
                     scan_in_pieces::<T>
@@ -81,6 +83,7 @@ impl TypeInfo {
                 name: type_name::<S>,
                 id: typeid::of::<S>,
                 has_pointers: || false,
+                is_mutex: || false,
                 scan: |_, _| {},
                 scan_in_pieces: |_, _| {},
                 drop: None,
@@ -99,6 +102,7 @@ impl TypeInfo {
                 },
                 id: typeid::of::<SliceHead<H, T>>,
                 has_pointers: || H::has_pointers() || T::has_pointers(),
+                is_mutex: || false,
                 scan: scan_slice::<H, T>,
                 scan_in_pieces: scan_slice_in_pieces::<H, T>,
                 drop: if needs_drop::<H>() || needs_drop::<T>() {

@@ -14,7 +14,7 @@ use std::cell::RefCell;
 use std::mem::{ManuallyDrop, needs_drop, take};
 
 use super::pieces::{PIECE_BYTES, Part, Rest};
-use super::{Address, Owned, Trace, Tracer};
+use super::{Address, Owned, Pointers, Trace, Tracer};
 
 /// How many owners may be on the stack in one frame. A balanced tree seldom has more levels.
 const MAX_DEPTH: u32 = 24;
@@ -27,6 +27,8 @@ enum Purpose {
     Pieces,
     /// Reports no pointer, and adds up what the value owns.
     Measure,
+    /// Reports no pointer, and counts them up to one. Only a cell's value is walked so.
+    Count,
 }
 
 /// Where a trace is among the owners of a value that is borrowed for `'a`.
@@ -116,6 +118,35 @@ impl<'a, 'gc> Walk<'a, 'gc> {
     }
 
     #[inline(always)]
+    pub(crate) fn count<T: Trace<'gc> + Copy>(value: &'a T) -> Pointers {
+        // As in a measure, it folds away.
+        let mut tracer = ManuallyDrop::new(Tracer::new());
+        value.__walk(&mut tracer, Self::new(Purpose::Count));
+        tracer.counted
+    }
+
+    /// The walk of a pointer.
+    #[inline(always)]
+    pub(crate) fn pointer(self, target: Address, tracer: &mut Tracer) {
+        match (self.purpose, tracer.counted) {
+            (Purpose::Measure, _) => {}
+            (Purpose::Count, Pointers::None) => tracer.counted = Pointers::One(target),
+            (Purpose::Count, _) => tracer.counted = Pointers::Unknown,
+            _ => tracer.visit(target),
+        }
+    }
+
+    /// The walk of a value that has only its `trace`.
+    #[inline(always)]
+    pub(crate) fn opaque<T: ?Sized + Trace<'gc>>(self, value: &T, tracer: &mut Tracer) {
+        match self.purpose {
+            Purpose::Whole | Purpose::Pieces => value.trace(tracer),
+            Purpose::Count if !value.__is_leaf() => tracer.counted = Pointers::Unknown,
+            Purpose::Count | Purpose::Measure => {}
+        }
+    }
+
+    #[inline(always)]
     pub(crate) fn measures(self) -> bool {
         self.purpose == Purpose::Measure
     }
@@ -152,7 +183,7 @@ impl<'a, 'gc> Walk<'a, 'gc> {
         tracer: &mut Tracer,
     ) {
         match self.purpose {
-            Purpose::Whole => {}
+            Purpose::Whole | Purpose::Count => {}
             Purpose::Measure => {
                 tracer.owned.parts = tracer.owned.parts.saturating_add(parts.len());
                 if tracer.owned.parts > tracer.room_in_piece {

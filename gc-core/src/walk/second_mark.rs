@@ -2,6 +2,8 @@
 //!
 //! Each thread stops where it would first act on the cycle's end. A scope that is still open holds
 //! only black pointers and allocates black (rule 5), so it may run on, and is never waited for.
+//!
+//! It walks old objects too, so after a minor cycle it finds any store that was not remembered.
 
 use std::io::Write;
 use std::ops::ControlFlow;

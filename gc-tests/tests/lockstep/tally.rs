@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 pub enum Event {
     Turn,
     CycleEnded,
+    MinorCycleEnded,
     ByteRewound,
     WitnessDropped,
     JoinedFromOutside,
@@ -19,9 +20,10 @@ pub enum Event {
     LinkCrossedSafepoint,
 }
 
-const EVENTS: [Event; 13] = [
+const EVENTS: [Event; 14] = [
     Event::Turn,
     Event::CycleEnded,
+    Event::MinorCycleEnded,
     Event::ByteRewound,
     Event::WitnessDropped,
     Event::JoinedFromOutside,

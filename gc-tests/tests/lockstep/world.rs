@@ -34,6 +34,8 @@ pub struct World {
     streak: usize,
     /// How many chances to start a cycle go by, on average. Most rewinding happens between cycles.
     rest: usize,
+    /// One cycle in this many is whole.
+    wholes: usize,
     /// One scope in this many is a run of safepoints.
     attaching: usize,
     tally: Mutex<Tally>,
@@ -57,6 +59,7 @@ impl World {
             baton: Baton::new(threads),
             streak: dice.pick(&[2, 4, 10]),
             rest: dice.pick(&[1, 1, 2, 2, 100]),
+            wholes: dice.pick(&[1, 3, 20]),
             attaching: dice.pick(&[2, 10, 1000, 1000]),
             tally: Mutex::default(),
             dice,
@@ -86,6 +89,7 @@ impl World {
     fn final_tally(&self) -> Tally {
         let (mut tally, stats) = (self.tally.lock().clone(), self.heap.stats());
         tally.add(Event::CycleEnded, stats.cycles);
+        tally.add(Event::MinorCycleEnded, stats.minor_cycles);
         tally.add(Event::ByteRewound, stats.rewound_bytes);
         tally.add(Event::WitnessDropped, self.nodes.dropped() as u64);
         tally
@@ -118,7 +122,11 @@ impl World {
             // What the last cycle missed shows only once it is swept, and before it is unlinked.
             while self.heap.phase() == Phase::Off && self.heap.step_once(usize::MAX) {}
             self.audit();
-            self.heap.request_collection();
+            if self.dice.one_in(self.wholes) {
+                self.heap.request_collection();
+            } else {
+                self.heap.request_minor_collection();
+            }
         }
         for _ in 0..self.dice.pick(&[1, 1, 3, 20]) {
             self.heap.step_once(self.dice.pick(&[1, 2, 8, 1000]));

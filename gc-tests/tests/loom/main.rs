@@ -10,6 +10,7 @@ mod barrier;
 mod ephemerons;
 mod gate;
 mod markers;
+mod minor;
 mod mutexes;
 mod newborns;
 mod node;

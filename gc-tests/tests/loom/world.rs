@@ -36,6 +36,21 @@ impl World {
         Self { heap, cells }
     }
 
+    /// Makes all that is reachable old. The heap then remembers stores.
+    pub fn age(&self) {
+        self.heap.request_minor_collection();
+        self.step_to(Phase::Prepare);
+        self.finish_cycle();
+    }
+
+    /// Runs a minor cycle from start to end.
+    #[track_caller]
+    pub fn minor_cycle(&self) {
+        let before = self.heap.stats().minor_cycles;
+        self.age();
+        assert_eq!(self.heap.stats().minor_cycles, before + 1, "it was whole");
+    }
+
     pub fn enter<R>(&self, scope: impl for<'gc> FnOnce(&Mutator<'gc>, Cells<'gc>) -> R) -> R {
         self.heap.enter(|cx| scope(cx, self.cells(cx)))
     }

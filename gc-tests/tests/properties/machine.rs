@@ -287,8 +287,10 @@ fn pick<T>(items: &[T], index: &Index) -> Option<usize> {
 }
 
 fn nudge(heap: &Heap, Nudge { steps, pointers }: Nudge) {
-    if heap.phase() == Phase::Off {
-        heap.request_collection();
+    match heap.phase() {
+        Phase::Off if steps % 3 == 0 => heap.request_collection(),
+        Phase::Off => heap.request_minor_collection(),
+        _ => {}
     }
     (0..steps).for_each(|_| _ = heap.step_once(pointers));
 }

@@ -98,6 +98,7 @@ fn run_cycle(program: Program, plan: Plan, floor: f64) -> (Outcome, Cycle) {
         growth_closing: growth_closing as u64,
         growth_total: (peak - floor) as u64,
         load,
+        mutators: mutators as u64,
         footprint: FOOTPRINT,
         in_spans: FOOTPRINT,
     };
@@ -112,9 +113,16 @@ fn run_cycle(program: Program, plan: Plan, floor: f64) -> (Outcome, Cycle) {
     (outcome, cycle)
 }
 
+fn whole_only(settings: Settings) -> Settings {
+    Settings {
+        minor_cycles: false,
+        ..settings
+    }
+}
+
 /// Every cycle of a heap that starts empty, and doubles until it holds the program's live data.
 fn simulate(scenario: impl Fn(usize) -> Program) -> Vec<Cycle> {
-    let mut pacer = Pacer::new(&Settings::default());
+    let mut pacer = Pacer::new(&whole_only(Settings::default()));
     let mut floor = 0.0_f64;
     let next = |number| {
         let mut program = scenario(number);

@@ -130,8 +130,8 @@ mod walk;
 
 pub use api::__project;
 pub use api::{
-    AllocError, Charge, Ephemeron, Gc, GcAny, GcCell, GcMutex, GcMutexGuard, GcOnce, GcSlice,
-    GcStr, Heap, HeapBuilder, Identical, Identity, Kept, Late, Mutator, Root, SharedScope,
+    AllocError, Charge, Ephemeron, Finalizers, Gc, GcAny, GcCell, GcMutex, GcMutexGuard, GcOnce,
+    GcSlice, GcStr, Heap, HeapBuilder, Identical, Identity, Kept, Late, Mutator, Root, SharedScope,
     SliceObject, Stash, StrObject, Thread, Weak, WeakHeap, WeakRoot,
 };
 pub use collections::*;

@@ -17,6 +17,8 @@ pub(crate) struct Usage {
     black: Gauge,
     /// What a minor cycle will keep without marking it, but for the black. A balance.
     old: Gauge,
+    /// What finalizers have kept of the last cycle's garbage, until the pacer is told.
+    revived: Gauge,
     /// What objects own outside the heap, until their destructors have run. A balance.
     owned: Gauge,
     allocated_bytes: Gauge,
@@ -110,6 +112,15 @@ impl Usage {
         self.old.set(live);
         self.change_heap((live + black).wrapping_sub(before));
         [size, live, black]
+    }
+
+    pub fn revive(&self, bytes: u64) {
+        self.revived.add_bytes(bytes);
+        self.heap.add_bytes(bytes);
+    }
+
+    pub fn take_revived(&self) -> u64 {
+        self.revived.take()
     }
 
     /// The most that the heap held before any fall since the last call.

@@ -7,7 +7,7 @@ use std::thread::Builder;
 use super::{Kind, Status, Ticket};
 use crate::alloc::{Space, Sweep};
 use crate::config::Settings;
-use crate::marking::{Grey, Marking};
+use crate::marking::{Grey, Marking, revive_some};
 use crate::memory::Pages;
 use crate::pacing::{Pacer, Plan};
 use crate::process::contain_panic;
@@ -18,6 +18,7 @@ use crate::services::{Crew, Job, Jobs, Ledger, Observer, Report, Reports, Scaven
 use crate::stats::Stats;
 use crate::sync::{Clock, Relaxed};
 use crate::threads::Registry;
+use crate::trace::Tracer;
 
 /// It has no state of its own: each part guards its own, and no one can replace a part.
 pub(crate) struct Core {
@@ -58,7 +59,7 @@ impl Core {
             rounds: Rounds::new(),
             space: Space::new(Pages::new(settings.hard_limit, settings.huge_pages)),
             roots: RootTable::new(id, owner),
-            weaks: WeakTable::new(),
+            weaks: WeakTable::default(),
             threads: Registry::new(),
             grey: Grey::default(),
             targets: Targets::default(),
@@ -151,8 +152,17 @@ impl Core {
     pub unsafe fn sweep_some(&self, sweep: Sweep) -> bool {
         let cleanup = |cleanup| self.jobs.submit(Job::Cleanup(cleanup));
         let destroy = |condemned| self.jobs.submit(Job::Destroy(condemned));
+        let revive = |tracer: &mut Tracer| {
+            self.rounds.forget();
+            // SAFETY: the weak table asks only then, and no minor cycle can now follow.
+            let bytes = unsafe { revive_some(&self.grey, sweep.of.epoch, tracer) };
+            bytes.map(|bytes| self.space.usage.revive(bytes)).is_some()
+        };
         // SAFETY: rule 7. The cycle has ended, and spans are swept once no weak pointer is pending.
-        unsafe { self.weaks.clear_some(sweep, cleanup) || self.space.sweep_some(sweep, destroy) }
+        unsafe {
+            (self.weaks.clear_some(sweep, cleanup, revive))
+                .is_none_or(|verdict| self.space.sweep_some(verdict, destroy))
+        }
     }
 
     /// Runs a job, and says whether there was one. The thread has no scope open (rule 12).

@@ -248,8 +248,11 @@ impl Driver {
 
     fn end_sweep(&mut self, heap: &Core, state: State) -> bool {
         let sweep = state.sweep().expect("a sweep is open only in Off");
-        if !heap.weaks.is_cleared(sweep.of) {
+        let Some(sweep) = heap.weaks.verdict(sweep) else {
             return false;
+        };
+        if let revived @ 1.. = heap.space.usage.take_revived() {
+            heap.tune(|pacer| pacer.add_revived(revived));
         }
         if let dead @ 1.. = heap.weaks.report_dead() {
             heap.tune(|pacer| pacer.discount(dead));

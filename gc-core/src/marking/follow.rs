@@ -19,7 +19,8 @@ const LONG_OBJECT: usize = 128;
 ///
 /// # Safety
 ///
-/// Every edge is in a live object, and every open scope has its barrier on (rule 2).
+/// Every edge is in a live object, and every open scope has its barrier on (rule 2), or else
+/// this is rule 18.
 #[inline(always)]
 pub(super) unsafe fn follow_edges(
     tracer: &mut Tracer,

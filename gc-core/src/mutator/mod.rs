@@ -23,7 +23,7 @@ pub(crate) use chunk::{Handles, Slot};
 pub(crate) use remember::{must_remember, remember_cell, remember_late_newborn, remember_targets};
 pub(crate) use scope::Scope;
 pub(crate) use token::Token;
-pub(crate) use weak::{add_cleanup, add_watch, new_watch, revive};
+pub(crate) use weak::{add_cleanup, add_watch, add_will, new_watch, revive};
 pub(crate) use work::{await_jobs, collect_for_room, run_job_if_threadless, volunteer, work};
 
 use crate::alloc::{Allocator, Colour};

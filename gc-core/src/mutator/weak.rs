@@ -4,7 +4,7 @@ use super::Local;
 use crate::memory::Span;
 use crate::pacing::constants::DEAD_ENTRY_BYTES;
 use crate::protocol::{Phase, State};
-use crate::roots::{Cleanup, Proof, Watch};
+use crate::roots::{Cleanup, Proof, Watch, Will};
 use crate::trace::Address;
 
 /// A watch on a target that this scope holds.
@@ -49,6 +49,19 @@ pub(crate) unsafe fn add_cleanup(local: &Local, target: Address, cleanup: Cleanu
     let owes_sweep = unsafe {
         local.publish(target);
         (local.heap().weaks).add_cleanup(target, cleanup, local.view().finished())
+    };
+    local.sweep(owes_sweep.into());
+}
+
+/// # Safety
+///
+/// Both objects are live, and the inbox takes this pointer's type.
+pub(crate) unsafe fn add_will(local: &Local, will: Will) {
+    // SAFETY: the caller's promise.
+    let owes_sweep = unsafe {
+        local.publish(will.target);
+        local.publish(will.inbox);
+        (local.heap().weaks).add_will(will, local.view().finished())
     };
     local.sweep(owes_sweep.into());
 }

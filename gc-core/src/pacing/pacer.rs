@@ -110,6 +110,11 @@ impl Pacer {
         self.doomed = dead;
     }
 
+    /// Garbage that is kept for its finalizers takes room, but like black objects earns little.
+    pub fn add_revived(&mut self, bytes: u64) {
+        self.last.black += bytes;
+    }
+
     pub fn set_roots(&mut self, bytes: u64) {
         self.last.roots = bytes;
     }

@@ -90,6 +90,12 @@
 //! 17. A scope that has not seen its cycle end still shades and stamps, and may so make a young
 //!     object old. No one scans that before the next cycle, which keeps it grey if it is minor.
 //!
+//! # Finalizers
+//!
+//! 18. Once a cycle has ended, the watched objects that it left white are all found, and weak
+//!     pointers to white objects are cleared. The next cycle is made whole. Then what those objects
+//!     lead to is marked, or *revived*, and only then are they handed over and anything swept.
+//!
 //! # Every cycle ends if every scope does
 //!
 //! Each round then ends. From the second Close round on no object is born white, so white objects

@@ -1,12 +1,17 @@
 //! What refers to objects from outside the heap: strongly, weakly, or to run when they die.
 
+mod finalizers;
+mod generations;
 mod remembered;
 mod table;
+mod watch;
 mod weak;
 
+pub(crate) use finalizers::{Inbox, Will};
 pub(crate) use remembered::Remembered;
 pub(crate) use table::{RootCursor, RootSlot, RootTable};
-pub(crate) use weak::{Cleanup, Proof, Watch, WeakBox, WeakTable};
+pub(crate) use watch::{Proof, Watch, WeakBox};
+pub(crate) use weak::{Cleanup, WeakTable};
 
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;

@@ -82,7 +82,7 @@ pub(crate) fn hold_cycle<R>(heap: &Core, inspect: impl FnOnce() -> R) -> R {
     }
     let _held = heap.cycle.hold();
     if let Some(sweep) = heap.rounds.load().sweep() {
-        while !heap.weaks.is_cleared(sweep.of) {
+        while heap.weaks.verdict(sweep).is_none() {
             // SAFETY: we hold the driver's lock.
             unsafe { heap.sweep_some(sweep) };
         }

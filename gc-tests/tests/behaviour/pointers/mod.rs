@@ -4,6 +4,7 @@ mod cells;
 mod cleanups;
 mod destructors;
 mod ephemerons;
+mod finalizers;
 mod kinds;
 mod layout;
 mod liveness;

@@ -1,0 +1,72 @@
+//! Dead objects that are handed back to the program (rule 18).
+
+use gc_core::{Finalizers, Phase, Stash};
+
+use crate::node::{Node, chain, spell, survivors};
+use crate::search::{assert_reached, either_first, explore, reach};
+use crate::world::{World, take};
+
+fn queue(world: &World) -> Stash<Finalizers<'static, Node<'static>>> {
+    world.enter(|cx, _| cx.stash(Finalizers::new(cx)))
+}
+
+#[test]
+fn object_is_revived_whole_though_another_thread_sweeps_and_takes_it() {
+    explore(2, || {
+        let world = World::new(["", ""]);
+        let dead = queue(&world);
+        world.enter(|cx, _| dead.get(cx).watch(cx, chain(cx, "xyz").unwrap()));
+        world.start(Phase::Close);
+        world.step_to(Phase::Off);
+        let mut seen = String::new();
+        let sweep_and_take = || {
+            world.step_until_held_up();
+            seen = world.enter(|cx, _| spell(dead.get(cx).pop()));
+        };
+        either_first(|| world.step_until_held_up(), sweep_and_take);
+        world.end_race();
+        seen += &world.enter(|cx, _| spell(dead.get(cx).pop()));
+        assert_eq!([seen, survivors()], ["xyz", "xyz"]);
+        world.heap.collect();
+        assert_eq!(survivors(), "");
+    });
+}
+
+#[test]
+fn object_is_either_upgraded_or_finalized() {
+    explore(2, || {
+        let world = World::new(["", ""]);
+        let dead = queue(&world);
+        let weak = world.enter(|cx, _| {
+            let list = chain(cx, "xy").unwrap();
+            dead.get(cx).watch(cx, list);
+            cx.weak_root(list)
+        });
+        world.start(Phase::Close);
+        world.race(|| world.enter(|cx, cells| cells[0].set(cx, weak.upgrade(cx))));
+        let finalized = world.enter(|cx, _| spell(dead.get(cx).pop()));
+        assert_eq!(
+            world.enter(|cx, _| spell(weak.upgrade(cx))),
+            world.lists()[0]
+        );
+        reach(if finalized.is_empty() { "kept" } else { "dead" });
+        assert_eq!(finalized + &world.lists()[0], "xy");
+        world.tear_down();
+    });
+    assert_reached(&["kept", "dead"]);
+}
+
+#[test]
+fn object_that_is_watched_during_a_cycle_is_handed_back_once() {
+    explore(1, || {
+        let world = World::new(["xy", ""]);
+        let dead = queue(&world);
+        world.start(Phase::Mark);
+        world
+            .race(|| world.enter(|cx, cells| dead.get(cx).watch(cx, take(cx, &cells[0]).unwrap())));
+        world.heap.collect();
+        let popped = [(); 2].map(|()| world.enter(|cx, _| spell(dead.get(cx).pop())));
+        assert_eq!(popped, ["xy", ""]);
+        world.tear_down();
+    });
+}

@@ -87,13 +87,11 @@ fn a_missed_vector_is_caught_and_its_target_named() {
     assert!(message.contains("leaves out a `Vec`"), "{message}");
 }
 
-#[test]
-fn a_reachable_object_left_unmarked_aborts_with_its_path() {
+/// Runs the calling test again in a new process, where `fault` must abort with a path to a `u64`.
+fn assert_aborts_with_a_path(fault: impl FnOnce(&Heap)) {
     const IN_CHILD: &str = "GC_TESTS_CHILD";
     if env::var_os(IN_CHILD).is_some() {
-        let heap = manual_heap();
-        let _holder = forgetful(&heap, true);
-        return heap.collect();
+        return fault(&manual_heap());
     }
     let child = Command::new(env::current_exe().unwrap())
         .args(["--exact", thread::current().name().unwrap()])
@@ -104,11 +102,45 @@ fn a_reachable_object_left_unmarked_aborts_with_its_path() {
     assert!(!child.status.success());
     for words in [
         "a reachable `u64` unmarked",
-        "a root holds verify::Forgetful",
+        "a root holds verify::",
+        "Forgetful",
         "which holds u64",
     ] {
         assert!(message.contains(words), "{message}");
     }
+}
+
+#[test]
+fn a_reachable_object_left_unmarked_aborts_with_its_path() {
+    assert_aborts_with_a_path(|heap| {
+        let _holder = forgetful(heap, true);
+        heap.collect();
+    });
+}
+
+#[test]
+fn an_old_object_that_gains_a_pointer_unseen_aborts_the_next_minor_cycle() {
+    struct ForgetfulOfStores<'gc>(std::sync::Mutex<Option<Gc<'gc, u64>>>);
+    // SAFETY: it is not safe, and `verify` must stop the sweep that would show it.
+    unsafe impl<'gc> Trace<'gc> for ForgetfulOfStores<'gc> {
+        fn trace(&self, tracer: &mut Tracer) {
+            self.0.lock().unwrap().trace(tracer);
+        }
+    }
+    // SAFETY: only the brand changes.
+    unsafe impl Rootable for ForgetfulOfStores<'_> {
+        type Of<'a> = ForgetfulOfStores<'a>;
+    }
+    assert_aborts_with_a_path(|heap| {
+        let cycle = || {
+            heap.request_minor_collection();
+            while heap.step_once(usize::MAX) {}
+        };
+        let holder = heap.enter(|cx| cx.root(cx.alloc(ForgetfulOfStores(None.into()))));
+        cycle();
+        holder.with(|cx, holder| *holder.0.lock().unwrap() = Some(cx.alloc(2)));
+        cycle();
+    });
 }
 
 #[derive(Trace)]

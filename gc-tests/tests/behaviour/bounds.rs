@@ -75,3 +75,8 @@ impl Watchdog {
         Self { _alive }
     }
 }
+
+pub fn whole_cycles(heap: &Heap) -> u64 {
+    let stats = heap.stats();
+    stats.cycles - stats.minor_cycles
+}

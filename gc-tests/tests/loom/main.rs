@@ -8,6 +8,7 @@
 mod allocation;
 mod barrier;
 mod ephemerons;
+mod finalizers;
 mod gate;
 mod markers;
 mod minor;

@@ -268,9 +268,11 @@ fn collect_that_races_with_a_minor_cycle_frees_old_garbage() {
         world.heap.request_minor_collection();
         let collect = || {
             world.heap.collect();
-            assert_eq!(survivors(), "");
+            let stats = world.heap.stats();
+            assert_eq!(stats.cycles - stats.minor_cycles, 2);
         };
         either_first(|| _ = world.heap.step_once(1), collect);
+        assert_eq!(survivors(), "");
         reach(["whole", "minor"][world.heap.stats().minor_cycles.min(1) as usize]);
     });
     assert_reached(&["whole", "minor"]);

@@ -51,7 +51,7 @@ fn each_cycle_prints_gos_line() {
             .filter(|word| !word.is_empty())
             .collect();
         assert_eq!(
-            words.join("#").trim_end_matches(" (forced)"),
+            (words.join("#").trim_end_matches(" (minor)")).trim_end_matches(" (forced)"),
             "gc # @#s #%: #+#+# ms clock, #+#/#/#+# ms cpu, #->#-># MB, # MB goal, # MB stacks, # MB globals, # P"
         );
         assert!(line.starts_with(&format!("gc {number} @")), "{line}");

@@ -7,7 +7,7 @@ use std::time::Duration;
 use gc_core::{CycleRecord, Gogc, Heap, HeapBuilder, Mutator, Root};
 
 use super::load::{Chain, KIB, MIB, Window, threadless, try_chain};
-use crate::bounds::{PATIENCE, Watchdog, until};
+use crate::bounds::{PATIENCE, Watchdog, until, whole_cycles};
 
 const CROWD: usize = 24;
 
@@ -61,7 +61,7 @@ impl Baton {
     }
 }
 
-/// Cycles 5 to 16, while threads take turns to replace their own list of `bytes`.
+/// Whole cycles 5 to 16, while threads take turns to replace their own list of `bytes`.
 fn cycles_of(builder: HeapBuilder, threads: usize, bytes: u64) -> Vec<CycleRecord> {
     const TURNS: usize = 240;
     let baton = Baton::default();
@@ -73,7 +73,7 @@ fn cycles_of(builder: HeapBuilder, threads: usize, bytes: u64) -> Vec<CycleRecor
         let mut _latest = None;
         for turn in (first..TURNS).step_by(threads) {
             baton.take(turn, || {
-                if heap.stats().cycles < 17 {
+                if whole_cycles(&heap) < 17 {
                     _latest = Some(kept_list(&heap, bytes));
                 }
             });
@@ -82,7 +82,12 @@ fn cycles_of(builder: HeapBuilder, threads: usize, bytes: u64) -> Vec<CycleRecor
     };
     thread::scope(|scope| (0..threads).for_each(|first| _ = scope.spawn(move || play(first))));
     heap.flush_reports();
-    let records: Vec<_> = records.try_iter().skip(4).take(12).collect();
+    let records: Vec<_> = records
+        .try_iter()
+        .filter(|record| !record.minor)
+        .skip(4)
+        .take(12)
+        .collect();
     assert_eq!(records.len(), 12);
     records
 }

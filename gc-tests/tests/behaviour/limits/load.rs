@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use gc_core::{AllocError, CycleRecord, Gc, GcCell, Heap, HeapBuilder, Mutator, Root, Trace};
 
-use crate::bounds::{Watchdog, until, until_cycles};
+use crate::bounds::{Watchdog, until, until_cycles, whole_cycles};
 
 pub const KIB: u64 = 1 << 10;
 pub const MIB: u64 = 1 << 20;
@@ -70,12 +70,13 @@ impl Window {
         self.written += bytes / KIB;
     }
 
+    /// Goes on for this many whole cycles.
     #[track_caller]
     pub fn churn_for_cycles(&mut self, cycles: u64) {
         let heap = self.slots.heap().unwrap();
-        let last = heap.stats().cycles + cycles;
-        for () in until_cycles(&heap, last) {
-            self.churn(128 * KIB);
+        let last = whole_cycles(&heap) + cycles;
+        while whole_cycles(&heap) < last {
+            until_cycles(&heap, heap.stats().cycles + 1).for_each(|()| self.churn(128 * KIB));
         }
     }
 }
@@ -85,19 +86,20 @@ pub fn threadless() -> HeapBuilder {
     Heap::builder().workers(0)
 }
 
-/// The records of `cycles` cycles under a steady load, once the pacer has settled.
+/// The records of `cycles` whole cycles under a steady load, once the pacer has settled.
 pub fn settled_cycles(builder: HeapBuilder, live: u64, cycles: u64) -> Vec<CycleRecord> {
     let (observed, records) = mpsc::channel();
     let heap = builder
         .on_cycle(move |record| _ = observed.send(record.clone()))
         .build();
     let mut window = Window::new(&heap, live);
-    let unsettled = heap.stats().cycles + 4;
+    let unsettled = whole_cycles(&heap) as usize + 4;
     window.churn_for_cycles(4 + cycles);
     heap.flush_reports();
     let settled: Vec<_> = records
         .try_iter()
-        .filter(|record| record.number > unsettled)
+        .filter(|record| !record.minor)
+        .skip(unsettled)
         .collect();
     assert!(settled.len() as u64 >= cycles);
     settled

@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod container;
+mod minor;
 mod owned;
 mod owned_limits;
 mod pieces;

@@ -5,7 +5,7 @@ use loom::thread::yield_now;
 
 use crate::mutexes::{contents, locked};
 use crate::node::{Link, chain, node, spell, survivors};
-use crate::search::{assert_reached, both, either_first, explore, reach, script};
+use crate::search::{assert_reached, both, either_first, explore, reach, script, wait_until};
 use crate::world::{World, pace, take};
 
 fn aged(lists: [&str; 2]) -> World {
@@ -60,17 +60,20 @@ fn only_the_last_of_racing_stores_to_an_old_cell_survives() {
 
 #[test]
 fn store_by_a_thread_that_exits_during_the_sweep_is_remembered() {
-    script(|| {
+    explore(0, || {
         let world = aged(["", ""]);
         world.start(Phase::Close);
-        world.step_to(Phase::Off);
-        both(
-            || world.enter(|cx, cells| cells[0].set(cx, chain(cx, "xy"))),
-            || (),
-        );
-        // Its thread-locals are dropped after it has been joined.
-        yield_now();
-        world.finish_cycle();
+        // This scope keeps the driver from looking at the other thread until it has exited.
+        world.enter(|_, _| {
+            world.step_past_this_scope_to(Phase::Off);
+            both(
+                || world.enter(|cx, cells| cells[0].set(cx, chain(cx, "xy"))),
+                || (),
+            );
+            yield_now();
+        });
+        world.heap.step_once(1);
+        world.end_race();
         world.minor_cycle();
         assert_eq!(world.lists(), ["xy", ""]);
     });
@@ -187,28 +190,34 @@ fn object_whose_slot_was_black_keeps_what_it_is_filled_with_after_the_cycle() {
         for goes_on in [false, true] {
             script(move || {
                 let world = aged(["", ""]);
-                world.start(Phase::Close);
-                let root = world.enter(|cx, _| {
-                    let make = || {
-                        world.step_past_this_scope_to(Phase::Off);
-                        pace(cx);
-                        let list = chain(cx, "xy");
-                        if goes_on {
-                            world.heap.request_minor_collection();
-                            world.step_past_this_scope_to(Phase::Prepare);
+                let mut root = None;
+                let fill_late = || {
+                    world.enter(|cx, _| {
+                        let make = || {
+                            assert_eq!(world.heap.phase(), Phase::Close);
+                            wait_until(|| world.heap.phase() == Phase::Off);
                             pace(cx);
-                        }
-                        list
-                    };
-                    cx.root(if is_slice {
-                        cx.alloc_slice_fn(1, |_| make())
-                    } else {
-                        gc_core::project!(cx.alloc_with(|| [make()]), [..])
-                    })
-                });
-                world.finish_cycle();
+                            let list = chain(cx, "xy");
+                            if goes_on {
+                                world.heap.request_minor_collection();
+                                wait_until(|| {
+                                    pace(cx);
+                                    world.heap.phase() != Phase::Off
+                                });
+                            }
+                            list
+                        };
+                        root = Some(cx.root(if is_slice {
+                            cx.alloc_slice_fn(1, |_| make())
+                        } else {
+                            gc_core::project!(cx.alloc_with(|| [make()]), [..])
+                        }));
+                    });
+                };
+                // The older scope keeps the cycle from ending as the slot is reserved.
+                world.race_in_close(|_, _, _| yield_now(), fill_late);
                 world.minor_cycle();
-                assert_eq!(root.with(|_, list| spell(list[0])), "xy");
+                assert_eq!(root.unwrap().with(|_, list| spell(list[0])), "xy");
             });
         }
     }

@@ -8,9 +8,9 @@ use std::mem::MaybeUninit;
 
 use crate::memory::{Epoch, Span, prefetch};
 use crate::sync::sized;
-use crate::trace::{Address, Scan, Tracer};
+use crate::trace::{Address, Tracer};
 
-const BATCH: usize = sized(64, 1);
+const BATCH: usize = sized(128, 1);
 /// More than the first cache line of a longer object is asked for.
 const LONG_OBJECT: usize = 128;
 
@@ -30,7 +30,6 @@ pub(super) unsafe fn follow_edges(
 ) -> (usize, u64) {
     let mut slots = [[MaybeUninit::uninit(); BATCH]; 2];
     let [mut loading, mut loaded] = slots.each_mut();
-    let mut grey = [MaybeUninit::<(Address, Option<Scan>)>::uninit(); BATCH];
     let (mut work, mut bytes, mut ready) = (0, 0, 0);
 
     loop {
@@ -47,6 +46,9 @@ pub(super) unsafe fn follow_edges(
             // An object with no pointers is never read, and its span is in the cache already.
             let cached = Address::of(span);
             prefetch(select_unpredictable(span.scan.is_some(), edge, cached));
+            if span.slot_size > LONG_OBJECT && span.scan.is_some() {
+                (1..4).for_each(|line| prefetch(edge + line * 64));
+            }
             slot.write((span, index));
         }
         tracer.edges.truncate(rest);
@@ -56,7 +58,6 @@ pub(super) unsafe fn follow_edges(
             ready = std::mem::take(&mut count);
         }
 
-        let mut found = 0;
         // SAFETY: the last turn wrote this many.
         for &(span, index) in unsafe { loaded[..ready].assume_init_ref() } {
             if span.is_marked(index, epoch) {
@@ -67,18 +68,8 @@ pub(super) unsafe fn follow_edges(
             unsafe { span.mark(index, epoch) };
             bytes += size;
             on_mark(object, tracer);
-            if size > LONG_OBJECT && scan.is_some() {
-                (1..4).for_each(|line| prefetch(object + line * 64));
-            }
-            // Written either way, since which objects have pointers is hard to predict.
-            grey[found % BATCH].write((object, scan));
-            found += usize::from(scan.is_some());
-        }
-        // SAFETY: this many were written, each with the scan that suits its object.
-        unsafe {
-            for &(object, scan) in grey[..found].assume_init_ref() {
-                scan.unwrap_unchecked()(object, tracer);
-            }
+            // SAFETY: it is live, and this is its span's scan.
+            scan.inspect(|scan| unsafe { scan(object, tracer) });
         }
         std::mem::swap(&mut loading, &mut loaded);
         ready = count;

@@ -9,7 +9,7 @@ use crate::memory::{Pages, SpanRef};
 
 /// Bytes. Minor cycles would go through shorter runs of free slots again and again, and scatter
 /// their survivors, so a span with such runs is *cramped*, and is used last.
-const SHORT_RUN: usize = 256;
+const SHORT_RUN: usize = 160;
 
 /// Whether a span has been allocated from since it was swept. A minor cycle sweeps only those.
 #[derive(Clone, Copy, PartialEq, Eq)]

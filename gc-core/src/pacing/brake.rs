@@ -21,12 +21,11 @@ pub(crate) struct Pressure {
 impl Plan {
     /// How a thread should wait before it allocates `bytes` more, if at all.
     pub fn brake(&self, pressure: Pressure, bytes: u64) -> Option<Patience> {
-        let slack = if pressure.is_held_up {
-            SLACK.min(self.spare)
+        let ceiling = if pressure.is_held_up {
+            Self::ceiling_over(self.goal).saturating_add(SLACK.min(self.spare))
         } else {
-            0
+            self.ceiling
         };
-        let ceiling = self.goal.saturating_add(self.goal / CEILING_PARTS + slack);
         let excess = (pressure.heap + bytes).checked_sub(ceiling)?;
         let strides = bytes as f64 / STRIDE[1] as f64;
         if !pressure.is_held_up {

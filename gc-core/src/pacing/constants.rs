@@ -50,6 +50,9 @@ pub const LEAST_NURSERY: u64 = 512 << 10;
 pub const CYCLE_WORK: u64 = 4 << 10;
 /// Parts of the nursery, of which one is the runway. All that is allocated on it becomes old.
 pub const MINOR_RUNWAY_PARTS: u64 = 256;
+/// Parts of the nursery, after one of which threads wait. Where they outnumber the cores, that lets
+/// the ones that the round is waiting for run.
+pub const MINOR_CEILING_PARTS: u64 = 16;
 /// How many times their own work they must save, since they add a barrier and use no spare core.
 pub const LEAST_SAVING: u64 = 2;
 /// Headrooms that may be allocated between whole cycles, so that old garbage goes.

@@ -96,6 +96,7 @@ impl Nursery {
         (size >= (wanted / 2).max(LEAST_NURSERY).max(4 * last.scopes)).then_some(Plan {
             trigger,
             deadline: trigger + size / MINOR_RUNWAY_PARTS,
+            ceiling: (trigger + size / MINOR_CEILING_PARTS).min(next.ceiling),
             expected_work: minor.work,
             is_minor: true,
             ..*next

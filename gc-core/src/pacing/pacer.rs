@@ -179,6 +179,7 @@ impl Pacer {
             trigger,
             deadline,
             goal,
+            ceiling: Plan::ceiling_over(goal),
             spare: self
                 .goal_by_limits(floor)
                 .map_or(u64::MAX, |most| most.saturating_sub(goal)),

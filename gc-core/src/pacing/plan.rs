@@ -24,10 +24,12 @@ pub(crate) struct Plan {
     pub deadline: u64,
     /// The cycle should end here.
     pub goal: u64,
+    /// The brake comes on here, unless a scope is holding the cycle up.
+    pub ceiling: u64,
     /// How far past the goal the memory limits leave room.
     pub spare: u64,
     pub expected_work: u64,
-    /// A minor cycle has a trigger and a deadline of its own, below the same goal.
+    /// A minor cycle has a trigger, a deadline and a ceiling of its own, below the same goal.
     pub is_minor: bool,
 }
 
@@ -36,10 +38,15 @@ impl Plan {
         trigger: u64::MAX,
         deadline: u64::MAX,
         goal: u64::MAX,
+        ceiling: u64::MAX,
         spare: u64::MAX,
         expected_work: 0,
         is_minor: false,
     };
+
+    pub(super) fn ceiling_over(goal: u64) -> u64 {
+        goal.saturating_add(goal / CEILING_PARTS)
+    }
 
     /// Whether a cycle should start.
     pub fn is_due(&self, heap: u64, set_aside: u64) -> bool {
@@ -64,9 +71,7 @@ impl Plan {
     /// Whether a thread that took this long over a stride may leave the cycle to others. It hardly
     /// moves the heap, and has left its core to a worker.
     pub fn excuses(&self, bytes: u64, took: Duration, heap: u64) -> bool {
-        took > BUSY_WINDOW
-            && bytes <= 2 * STRIDE[1]
-            && heap < self.goal.saturating_add(self.goal / CEILING_PARTS)
+        took > BUSY_WINDOW && bytes <= 2 * STRIDE[1] && heap < self.ceiling
     }
 
     /// A shorter stride for a thread that must assist, and the work that it owes: ahead for that

@@ -9,7 +9,7 @@ use crate::sync::{Baton, Gauge, PlainMutex};
 #[derive(Default)]
 pub(crate) struct Targets {
     pacer: PlainMutex<Pacer>,
-    plan: [Gauge; 6],
+    plan: [Gauge; 7],
     /// The memory that spans will want at its goal.
     expected_peak: Gauge,
     /// The heap's size when the running cycle began, and when the last one ended.
@@ -30,12 +30,20 @@ pub(crate) struct Targets {
 impl Targets {
     #[inline]
     pub fn plan(&self) -> Plan {
-        let [trigger, deadline, goal, spare, expected_work, is_minor] =
-            self.plan.each_ref().map(Gauge::get);
+        let [
+            trigger,
+            deadline,
+            goal,
+            ceiling,
+            spare,
+            expected_work,
+            is_minor,
+        ] = self.plan.each_ref().map(Gauge::get);
         Plan {
             trigger,
             deadline,
             goal,
+            ceiling,
             spare,
             expected_work,
             is_minor: is_minor != 0,
@@ -55,6 +63,7 @@ impl Targets {
             plan.trigger,
             plan.deadline,
             plan.goal,
+            plan.ceiling,
             plan.spare,
             plan.expected_work,
             plan.is_minor.into(),

@@ -94,6 +94,12 @@ macro_rules! by_unit {
     };
 }
 
+/// Passes sixteen bytes to and from the lock in registers. Passed by address, the value would be
+/// kept in memory on the lock-free path too, where reading a tag back as a word stalls.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Halves(MaybeUninit<u64>, MaybeUninit<u64>);
+
 static STRIPES: [CachePadded<Mutex<()>>; 67] = [const { CachePadded::new(Mutex::new(())) }; 67];
 
 /// Frees the stripes that threads held as the process forked.
@@ -134,13 +140,34 @@ impl<T: Copy> AtomicValue<T> {
     #[inline(always)]
     pub fn load(&self) -> T {
         // SAFETY: the unit has the size of `T`, and the cell always holds a whole `T`.
-        by_unit!(self, U => unsafe { transmute_copy(&U::observe(self.0.get().cast())) }, self.locked(|value| *value))
+        by_unit!(self, U => unsafe { transmute_copy(&U::observe(self.0.get().cast())) }, self.load_locked())
     }
 
     #[inline(always)]
     pub fn store(&self, new: T) {
         // SAFETY: the unit has the size of `T`, and admits padding.
-        by_unit!(self, U => unsafe { tsan::releasing(self.0.get()); U::store(self.0.get().cast(), transmute_copy(&new)) }, self.locked(|value| *value = new))
+        by_unit!(self, U => unsafe { tsan::releasing(self.0.get()); U::store(self.0.get().cast(), transmute_copy(&new)) }, self.store_locked(new))
+    }
+
+    #[inline(always)]
+    fn load_locked(&self) -> T {
+        if size_of::<T>() != size_of::<Halves>() {
+            return self.locked(|value| *value);
+        }
+        // SAFETY: the sizes agree, and the halves admit padding.
+        unsafe { transmute_copy(&self.locked(|value| transmute_copy::<T, Halves>(value))) }
+    }
+
+    #[inline(always)]
+    fn store_locked(&self, new: T) {
+        if size_of::<T>() != size_of::<Halves>() {
+            return self.locked(|value| *value = new);
+        }
+        // SAFETY: as in `load_locked`.
+        unsafe {
+            let halves = transmute_copy::<T, Halves>(&new);
+            self.locked(move |value| *value = transmute_copy(&halves));
+        }
     }
 
     #[inline]

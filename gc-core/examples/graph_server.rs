@@ -2,12 +2,16 @@
 //!
 //! `attach` takes a closure, so it cannot span an `await`. A task keeps a root while it waits, and
 //! attaches for each request. Neither a long wait nor a long search holds up the collector.
+//!
+//! A root does not keep its heap alive, so a task asks for the heap each time, and ends if it is gone.
 #![forbid(unsafe_code)]
 
 use std::collections::{HashSet, VecDeque};
 
 use gc_core::{Gc, GcMap, Heap, Kept, Root, Thread, Trace};
+use tokio::sync::oneshot::error::RecvError;
 use tokio::sync::{mpsc, oneshot};
+use tokio::task::JoinSet;
 
 type People<'gc> = GcMap<'gc, u32, Gc<'gc, Person<'gc>>>;
 
@@ -69,55 +73,62 @@ fn distance(thread: &mut Thread, from: (u32, KeptPerson), to: u32) -> Option<u32
 struct Connection(mpsc::Sender<(Request, oneshot::Sender<Option<u32>>)>);
 
 impl Connection {
-    fn open(heap: Heap, people: Root<People<'static>>) -> Self {
+    fn open(people: Root<People<'static>>) -> Self {
         let (sender, mut requests) = mpsc::channel(1);
         let connection = Self(sender);
         tokio::spawn(async move {
-            while let Some((request, reply)) = requests.recv().await {
+            // The handle keeps the heap until the answer is made, and is not held while waiting.
+            while let Some((request, reply)) = requests.recv().await
+                && let Some(heap) = people.heap()
+            {
+                let found = heap.attach(|thread| answer(thread, &people, request));
+                drop(heap);
                 // A client that has left needs no answer.
-                _ = reply.send(heap.attach(|thread| answer(thread, &people, request)));
+                _ = reply.send(found);
             }
         });
         connection
     }
 
-    async fn ask(&self, request: Request) -> Option<u32> {
+    /// It fails once the server has shut down.
+    async fn ask(&self, request: Request) -> Result<Option<u32>, RecvError> {
         let (reply, answer) = oneshot::channel();
-        self.0
-            .send((request, reply))
-            .await
-            .expect("the server is up");
-        answer.await.expect("the server answers")
+        // If the task has ended, this drops `reply`, which fails the wait.
+        _ = self.0.send((request, reply)).await;
+        answer.await
     }
 }
 
 /// Builds a ring of friends, measures it, and unlists it.
-async fn client(server: Connection, number: u32) {
+async fn client(server: Connection, number: u32) -> Result<(), RecvError> {
     const RING: u32 = 50;
     let member = |place| number * RING + place % RING;
     for place in 0..RING {
-        server
-            .ask(Request::Befriend(member(place), member(place + 1)))
-            .await;
+        let request = Request::Befriend(member(place), member(place + 1));
+        server.ask(request).await?;
     }
-    let across = server.ask(Request::Distance(member(0), member(30))).await;
+    let across = server.ask(Request::Distance(member(0), member(30))).await?;
     assert_eq!(across, Some(RING - 30));
     for place in 0..RING {
-        server.ask(Request::Unlist(member(place))).await;
+        server.ask(Request::Unlist(member(place))).await?;
     }
+    Ok(())
 }
 
-fn main() -> std::io::Result<()> {
-    let heap = Heap::new();
+/// Asks until the server shuts down.
+async fn straggler(server: Connection) {
+    while server.ask(Request::Distance(0, 1)).await.is_ok() {}
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let (heap, runtime) = (Heap::new(), tokio::runtime::Runtime::new()?);
     let people: Root<People> = heap.enter(|cx| cx.root(cx.alloc(People::new())));
-    tokio::runtime::Runtime::new()?.block_on(async {
-        let mut clients = tokio::task::JoinSet::new();
-        for number in 0..200 {
-            let server = Connection::open(heap.clone(), people.clone());
-            clients.spawn(client(server, number));
-        }
-        clients.join_all().await;
-    });
+    let late = runtime.block_on(async {
+        let late = tokio::spawn(straggler(Connection::open(people.clone())));
+        let clients = (0..200).map(|number| client(Connection::open(people.clone()), number));
+        let results = JoinSet::from_iter(clients).join_all().await;
+        Result::from_iter(results).map(|()| late)
+    })?;
 
     heap.collect();
     let stats = heap.stats();
@@ -126,10 +137,14 @@ fn main() -> std::io::Result<()> {
         "{} of {} objects were freed",
         stats.freed_objects, stats.allocated_objects
     );
+
+    drop(heap);
+    runtime.block_on(late)?;
+    assert!(people.heap().is_none(), "no task has kept the heap");
     Ok(())
 }
 
 #[test]
-fn clients_get_answers_and_their_rings_are_freed() -> std::io::Result<()> {
-    main()
+fn clients_get_answers_and_a_straggler_outlives_the_heap() {
+    main().unwrap();
 }

@@ -94,20 +94,30 @@ impl<S: ?Sized + Rebrand> Root<S> {
     ///
     /// # Panics
     ///
-    /// If the heap has been dropped. [`heap`](Self::heap) tells.
+    /// If the heap has been dropped.
     #[track_caller]
     pub fn with<R>(
         &self,
         scope: impl for<'gc> FnOnce(&Mutator<'gc>, Gc<'gc, S::At<'gc>>) -> R,
     ) -> R {
-        self.heap()
-            .expect("this root's heap has been dropped")
-            .enter(|cx| scope(cx, self.get(cx)))
+        self.try_with(scope).expect(
+            "this root's heap has been dropped: use `try_with` in work that may outlive the heap",
+        )
+    }
+
+    /// As [`with`](Self::with), but gives `None` if the heap has been dropped. Otherwise the heap
+    /// lasts until `scope` returns, even if every other handle goes meanwhile.
+    #[track_caller]
+    pub fn try_with<R>(
+        &self,
+        scope: impl for<'gc> FnOnce(&Mutator<'gc>, Gc<'gc, S::At<'gc>>) -> R,
+    ) -> Option<R> {
+        Some(self.heap()?.enter(|cx| scope(cx, self.get(cx))))
     }
 }
 
 impl<S: ?Sized> Root<S> {
-    /// The root's heap, unless that has been dropped.
+    /// The root's heap, unless that has been dropped. It then lasts for as long as the result does.
     pub fn heap(&self) -> Option<Heap> {
         Heap::behind(self.handle.slot().heap())
     }

@@ -2,6 +2,7 @@
 
 mod foreign;
 mod safepoints;
+mod shutdown;
 mod tasks;
 mod threads;
 

@@ -77,6 +77,8 @@
 //! | For | Use |
 //! |---|---|
 //! | A type of your own in the heap | [`derive(Trace)`](derive@Trace), and [`Untraced`] around a foreign one |
+//! | A value that is not `Send` or `Sync` | [`ThreadBound`] |
+//! | A float, a small value or a pointer in one word | [`Packed`] |
 //! | Keeping a value alive | [`Kept`] across one thread's safepoints, [`Root`] or [`Stash`] anywhere |
 //! | A field that changes | [`GcCell`] for a `Copy` value, [`GcOnce`] to set it once, [`GcMutex`] for any other |
 //! | A pointer to a field, an element, a range or a trait object | [`project!`] |
@@ -134,9 +136,10 @@ pub use api::{
     GcSlice, GcStr, Heap, HeapBuilder, Identical, Identity, Kept, Late, Mutator, Root, SharedScope,
     SliceObject, Stash, StrObject, Thread, Weak, WeakHeap, WeakRoot,
 };
+pub use api::{GcMutexReadGuard, ObjectOf, Pack, Packed, ThreadBound};
 pub use collections::*;
 pub use config::{Collector, ConfigError, Gogc, parse_bytes};
-pub use gc_core_derive::Trace;
+pub use gc_core_derive::{Pack, Trace};
 pub use inspect::*;
 pub use protocol::Phase;
 pub use stats::{Activity, ActivityKind, Bucket, CpuTimes, CycleRecord, Histogram, Pause, Stats};

@@ -12,6 +12,7 @@ mod marking;
 mod pointers;
 mod search;
 mod types;
+mod values;
 
 use std::time::Duration;
 
@@ -29,6 +30,7 @@ fn main() {
         kept::bench,
         allocation::bench,
         cells::bench,
+        values::bench,
         pointers::bench,
         fast_paths::bench,
         search::bench,

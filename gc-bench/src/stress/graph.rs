@@ -9,6 +9,7 @@ use gc_core::{Gc, Heap, Mutator, Root, Stash, WeakRoot};
 use super::containers::WeakMaps;
 use super::dice::Dice;
 use super::node::{Link, Node, Slot};
+use super::values::Shelf;
 
 const TABLE: usize = 1024;
 const ANCHORS: usize = 512;
@@ -23,6 +24,7 @@ pub struct Graph {
     table: Root<[Slot<'static>]>,
     pub weak_maps: Root<WeakMaps<'static>>,
     pub anchors: Vec<Berth>,
+    pub shelf: Root<Shelf<'static>>,
 }
 
 impl Graph {
@@ -31,6 +33,7 @@ impl Graph {
             table: heap.enter(|cx| cx.root(cx.alloc_slice_fn(TABLE, |_| Slot::new(None)))),
             weak_maps: heap.enter(|cx| cx.root(cx.alloc(WeakMaps::new()))),
             anchors: (0..ANCHORS).map(|_| Berth::default()).collect(),
+            shelf: heap.enter(|cx| cx.root(cx.alloc(Shelf::new(cx)))),
             heap,
         }
     }

@@ -11,6 +11,7 @@ mod life;
 mod node;
 mod rewire;
 mod scopes;
+mod values;
 mod watchdog;
 mod watcher;
 

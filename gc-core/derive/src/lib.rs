@@ -1,10 +1,11 @@
-//! The `Trace` derive. Use it through `gc_core`, which re-exports it.
+//! The `Trace` and `Pack` derives. Use them through `gc_core`, which re-exports them.
 
 #![forbid(unsafe_code)]
 
 mod attributes;
 mod cell_align;
 mod model;
+mod pack;
 mod params;
 mod rootable;
 mod trace;
@@ -39,4 +40,12 @@ pub fn derive_trace(input: TokenStream) -> TokenStream {
     let rootable = (!model.options.no_root).then(|| rootable::implement(&model));
     let cell_align = cell_align::implement(&model);
     quote!(#trace #drop_guard #rootable #cell_align).into()
+}
+
+/// Lets an enum of a float, small values and one-word pointers go in a `Packed`.
+#[proc_macro_derive(Pack)]
+pub fn derive_pack(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    let output = Model::new(&input).and_then(|model| pack::implement(&model));
+    output.unwrap_or_else(syn::Error::into_compile_error).into()
 }

@@ -2,7 +2,8 @@
 
 use std::hash::Hash;
 
-use super::{AllocError, Gc, Mutator, debug_as, pointer_wrapper};
+use super::thin_object::recast;
+use super::{AllocError, Gc, Mutator, ObjectOf, debug_as, pointer_wrapper};
 use crate::memory::Span;
 use crate::trace::forward;
 use crate::{Rootable, Trace};
@@ -68,6 +69,20 @@ impl<'gc> GcAny<'gc> {
     #[inline(always)]
     pub fn addr(self) -> usize {
         Gc::addr(self.0)
+    }
+
+    /// A `Gc` to the object, for weak pointers, weak containers, cleanups and roots.
+    #[inline]
+    pub fn object(self) -> Gc<'gc, ObjectOf<Self>> {
+        // SAFETY: an empty value is at every address of the object.
+        unsafe { recast(self.0) }
+    }
+
+    /// The inverse of [`object`](Self::object).
+    #[inline]
+    pub fn from_object(object: Gc<'gc, ObjectOf<Self>>) -> Self {
+        // SAFETY: an `ObjectOf` cannot be built or moved, so this one came from `object`.
+        Self(unsafe { recast(object) })
     }
 }
 

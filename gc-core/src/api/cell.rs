@@ -24,6 +24,19 @@ unsafe impl<T: CellAlign + Send> Send for GcCell<T> {}
 unsafe impl<T: CellAlign + Send> Sync for GcCell<T> {}
 
 impl<T: CellAlign + Copy> GcCell<T> {
+    /// Whether every cell of this type is read and written with no lock, wherever it lies. For 16
+    /// bytes on x86-64 it assumes AVX, which [`is_lock_free`](Self::is_lock_free) checks.
+    ///
+    /// ```
+    /// # use gc_core::GcCell;
+    /// const { assert!(GcCell::<Option<u32>>::IS_LOCK_FREE && !GcCell::<[u64; 3]>::IS_LOCK_FREE) };
+    /// ```
+    pub const IS_LOCK_FREE: bool = {
+        let widest = if cfg!(target_arch = "x86_64") { 16 } else { 8 };
+        // A size is a multiple of its alignment, which is a power of two.
+        size_of::<T>() == align_of::<Self>() && size_of::<T>() <= widest
+    };
+
     /// A cell that holds `value`.
     #[inline(always)]
     pub fn new(value: T) -> Self {

@@ -4,8 +4,9 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
-use super::Brand;
-use crate::memory::assert_live;
+use super::{Brand, Mutator};
+use crate::memory::{Span, assert_live};
+use crate::protocol::{Phase, State};
 use crate::trace::{Address, Walk, trace_by_walking};
 use crate::{CellAlign, Rebrand, Rootable, Trace, Tracer};
 
@@ -55,6 +56,39 @@ impl<'gc, T: ?Sized> Gc<'gc, T> {
     pub fn as_ptr(this: Self) -> *const T {
         assert_live::<T>(Self::address(this));
         this.pointer.as_ptr()
+    }
+
+    /// The inverse of [`as_ptr`](Self::as_ptr), in this scope or a later one.
+    ///
+    /// ```
+    /// # use gc_core::{Gc, Heap};
+    /// let heap = Heap::new();
+    /// let root = heap.enter(|cx| cx.root(cx.alloc(7u32)));
+    /// let pointer = root.with(|_, number| Gc::as_ptr(number));
+    /// // SAFETY: the root has kept it alive.
+    /// heap.enter(|cx| assert_eq!(*unsafe { Gc::from_ptr(cx, pointer) }, 7));
+    /// ```
+    ///
+    /// # Safety
+    ///
+    /// - `pointer` came from `as_ptr` on a `Gc` of `cx`'s heap, whose type was `T` but for its brand.
+    /// - Either that was under this brand, or the object has been reachable from a root or a handle
+    ///   ever since that scope ended or rooted it, and is until this call returns. A weak pointer
+    ///   does not count.
+    #[inline]
+    pub unsafe fn from_ptr(cx: &Mutator<'gc>, pointer: *const T) -> Self {
+        let (view, target) = (cx.local.view(), Address::of(pointer));
+        assert_live::<T>(target);
+        // Rule 5. What keeps it alive may be a mutex that is yet to be traced, so it may be white.
+        // SAFETY: the caller's promise.
+        if view.phase() == Phase::Close && !unsafe { Span::is_marked_at(target, view.epoch()) } {
+            // First, or whoever traces that mutex would find it marked, and call the round clean.
+            let _ = cx.local.heap().rounds.flag_if_running(State::SPOILED);
+            // SAFETY: as above. Once marked, it spoils no more rounds.
+            unsafe { cx.local.publish(target) };
+        }
+        // SAFETY: the caller's promise, and the cycle cannot now end with the object white.
+        unsafe { Self::from_raw(pointer) }
     }
 
     /// The value's address.

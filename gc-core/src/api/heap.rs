@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::{AllocError, HeapBuilder, Mutator};
 use crate::cycle::{Core, Kind};
-use crate::mutator::{Scope, is_inside_scope};
+use crate::mutator::{Scope, drop_returned, is_inside_scope};
 use crate::runtime::{self, Owner};
 use crate::trace::leaf;
 use crate::{ConfigError, Gogc, Phase, Stats};
@@ -83,6 +83,8 @@ impl Heap {
 
     /// Runs a whole cycle, and waits for its sweep, destructors and cleanups.
     ///
+    /// Another thread's [`ThreadBound`](crate::ThreadBound) values are only sent back to it.
+    ///
     /// It waits for scopes that are open on other threads. It stops waiting for a destructor that
     /// has been stuck for ten seconds, since that may want a lock which the caller holds.
     ///
@@ -92,6 +94,7 @@ impl Heap {
     #[track_caller]
     pub fn collect(&self) {
         runtime::collect(self.outside_scope("collect"));
+        drop_returned();
     }
 
     /// Asks for a whole cycle, and returns at once. It may be called inside a scope.
@@ -118,6 +121,7 @@ impl Heap {
     #[track_caller]
     pub fn step(&self, budget: Duration) -> bool {
         runtime::step_for(self.outside_scope("step"), budget);
+        drop_returned();
         runtime::has_work(self.core())
     }
 
@@ -181,7 +185,7 @@ impl Heap {
         self.core().tune(|pacer| pacer.set_memory_limit(bytes))
     }
 
-    /// A handle that does not keep the heap alive, for destructors and cleanups that enter it.
+    /// A handle that does not keep the heap alive, for destructors, cleanups and tasks that enter it.
     pub fn downgrade(&self) -> WeakHeap {
         WeakHeap(Arc::downgrade(&self.0))
     }
@@ -228,7 +232,8 @@ impl fmt::Debug for Heap {
 pub struct WeakHeap(sync::Weak<Owner>);
 
 impl WeakHeap {
-    /// The heap, unless its last handle has been dropped.
+    /// The heap, unless its last handle has been dropped. The result is a handle too, so the heap
+    /// cannot go between asking and entering.
     pub fn upgrade(&self) -> Option<Heap> {
         self.0.upgrade().map(Heap)
     }

@@ -2,6 +2,7 @@
 
 mod allocating;
 mod any;
+mod bound;
 mod builder;
 mod cell;
 mod charge;
@@ -13,7 +14,10 @@ mod heap;
 mod kept;
 mod mutator;
 mod mutex;
+mod object;
 mod once;
+mod packed;
+mod packing;
 mod project;
 mod root;
 mod share;
@@ -28,6 +32,7 @@ mod weak;
 
 pub(crate) use allocating::allocating;
 pub use any::GcAny;
+pub use bound::ThreadBound;
 pub use builder::HeapBuilder;
 pub use cell::{GcCell, Identical};
 pub use charge::Charge;
@@ -39,8 +44,10 @@ pub use gc_traits::Identity;
 pub use heap::{Heap, WeakHeap};
 pub use kept::Kept;
 pub use mutator::Mutator;
-pub use mutex::{GcMutex, GcMutexGuard};
+pub use mutex::{GcMutex, GcMutexGuard, GcMutexReadGuard};
+pub use object::ObjectOf;
 pub use once::{GcOnce, Late};
+pub use packed::{Pack, Packed};
 pub use root::Root;
 pub use share::SharedScope;
 pub use stash::Stash;

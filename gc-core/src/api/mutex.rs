@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use std::mem::needs_drop;
 use std::ops::{Deref, DerefMut};
 
-use super::{AllocError, Gc, Mutator, allocating, debug_as, pointer_wrapper};
+use super::thin_object::recast;
+use super::{AllocError, Gc, Mutator, ObjectOf, allocating, debug_as, pointer_wrapper};
 use crate::marking::MutexHead;
 use crate::trace::{Address, Walk, forward};
 use crate::{Trace, Tracer};
@@ -20,8 +21,8 @@ struct Locked<T> {
     contents: UnsafeCell<T>,
 }
 
-// SAFETY: all but the head is reached only under the lock.
-unsafe impl<T: Send> Sync for Locked<T> {}
+// SAFETY: all but the head is written only under the lock, and read under that or a share.
+unsafe impl<T: Send + Sync> Sync for Locked<T> {}
 
 // SAFETY: rule 9 covers writes to the contents, and a mutex that is found locked is reported.
 unsafe impl<'gc, T: Trace<'gc>> Trace<'gc> for Locked<T> {
@@ -50,11 +51,12 @@ unsafe impl<'gc, T: Trace<'gc>> Trace<'gc> for Locked<T> {
 }
 
 unsafe fn scan_contents<'gc, T: Trace<'gc>>(object: Address, tracer: &mut Tracer) {
-    // SAFETY: the caller passes a live mutex of this type, and holds its lock.
+    // SAFETY: the caller passes a live mutex of this type, and keeps writers out.
     unsafe { &*(*object.pointer::<Locked<T>>()).contents.get() }.trace(tracer);
 }
 
-/// A pointer to a lock around any traced value. Its contents are written with no barrier.
+/// A pointer to a lock around any traced value, for one writer or many readers. Its contents are
+/// written with no barrier.
 ///
 /// It suits an interpreter's stack. The collector scans the contents whole, and again after they
 /// change during a cycle, so keep bulk data in a `GcVec` or a `GcMap`. It is never poisoned.
@@ -68,7 +70,7 @@ unsafe fn scan_contents<'gc, T: Trace<'gc>>(object: Address, tracer: &mut Tracer
 /// Heap::new().enter(|cx| {
 ///     let stack = GcMutex::new(cx, Vec::new());
 ///     stack.lock(cx).push(cx.alloc(1u32));
-///     assert_eq!(*stack.lock(cx)[0], 1);
+///     assert_eq!(*stack.read(cx), *stack.read(cx));
 /// });
 /// ```
 pub struct GcMutex<'gc, T>(Gc<'gc, Locked<T>>);
@@ -87,6 +89,20 @@ impl<'gc, T> GcMutex<'gc, T> {
     /// Whether both are the same mutex.
     pub fn ptr_eq(self, other: Self) -> bool {
         self.addr() == other.addr()
+    }
+
+    /// A `Gc` to the mutex, for weak pointers, weak containers, cleanups and roots.
+    #[inline]
+    pub fn object(self) -> Gc<'gc, ObjectOf<Self>> {
+        // SAFETY: an empty value is at every address of the object.
+        unsafe { recast(self.0) }
+    }
+
+    /// The inverse of [`object`](Self::object).
+    #[inline]
+    pub fn from_object(object: Gc<'gc, ObjectOf<Self>>) -> Self {
+        // SAFETY: an `ObjectOf` cannot be built or moved, so this one came from `object`.
+        Self(unsafe { recast(object) })
     }
 }
 
@@ -109,7 +125,7 @@ impl<'gc, T: Trace<'gc>> GcMutex<'gc, T> {
     ///
     /// # Panics
     ///
-    /// If this thread holds the lock already.
+    /// If this thread holds the lock already, or is reading.
     #[inline]
     #[track_caller]
     pub fn lock<'cx>(self, cx: &'cx Mutator<'gc>) -> GcMutexGuard<'cx, 'gc, T> {
@@ -118,12 +134,47 @@ impl<'gc, T: Trace<'gc>> GcMutex<'gc, T> {
         self.guard(cx)
     }
 
-    /// The lock, unless a thread or the collector holds it.
+    /// The lock, unless there is a reader, or a thread or the collector holds it.
     #[inline]
     pub fn try_lock<'cx>(self, cx: &'cx Mutator<'gc>) -> Option<GcMutexGuard<'cx, 'gc, T>> {
         // SAFETY: a `Gc` of this brand is live.
         unsafe { cx.local.locks.lock(&cx.local, Gc::address(self.0), false) }
             .then(|| self.guard(cx))
+    }
+
+    /// Waits for shared access, which any number of threads may have at once, and one thread many
+    /// times. A waiting writer goes first, unless this thread is reading already. If the guard is
+    /// forgotten, the end of the scope releases it.
+    ///
+    /// # Panics
+    ///
+    /// If this thread holds the lock.
+    #[inline]
+    #[track_caller]
+    pub fn read<'cx>(self, cx: &'cx Mutator<'gc>) -> GcMutexReadGuard<'cx, 'gc, T> {
+        self.share(cx, true).expect("it has waited")
+    }
+
+    /// Shared access, unless [`read`](Self::read) would wait for a thread or the collector, or panic.
+    #[inline]
+    pub fn try_read<'cx>(self, cx: &'cx Mutator<'gc>) -> Option<GcMutexReadGuard<'cx, 'gc, T>> {
+        self.share(cx, false)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn share<'cx>(
+        self,
+        cx: &'cx Mutator<'gc>,
+        waits: bool,
+    ) -> Option<GcMutexReadGuard<'cx, 'gc, T>> {
+        // SAFETY: a `Gc` of this brand is live.
+        let key = unsafe { cx.local.locks.read(&cx.local, Gc::address(self.0), waits) }?;
+        Some(GcMutexReadGuard {
+            mutex: self,
+            cx,
+            key,
+        })
     }
 
     #[inline]
@@ -203,3 +254,31 @@ impl<'gc, T: Trace<'gc>> GcMutexGuard<'_, 'gc, T> {
 }
 
 forward!(['gc, T: Trace<'gc>] GcMutexGuard<'_, 'gc, T> where [T], Deref::deref => Debug);
+
+/// Shared access to a [`GcMutex`]'s contents, until it is dropped.
+#[must_use = "writers are let in at once if the guard is unused"]
+pub struct GcMutexReadGuard<'cx, 'gc, T> {
+    mutex: GcMutex<'gc, T>,
+    cx: &'cx Mutator<'gc>,
+    key: usize,
+}
+
+impl<T> Deref for GcMutexReadGuard<'_, '_, T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        // SAFETY: we hold a share, so there is no writer.
+        unsafe { &*self.mutex.0.contents.get() }
+    }
+}
+
+impl<T> Drop for GcMutexReadGuard<'_, '_, T> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: this scope took the share, and the guard's borrows have ended.
+        unsafe { (self.cx.local.locks).end_read(Gc::address(self.mutex.0), self.key) }
+    }
+}
+
+forward!([T] GcMutexReadGuard<'_, '_, T> where [T], Deref::deref => Debug);

@@ -63,7 +63,7 @@ unsafe impl Rebrand for StrObject {
 ///
 /// A `U` that is `Sync` is at the same address.
 #[inline(always)]
-unsafe fn recast<'gc, T, U>(gc: Gc<'gc, T>) -> Gc<'gc, U> {
+pub(super) unsafe fn recast<'gc, T, U>(gc: Gc<'gc, T>) -> Gc<'gc, U> {
     // SAFETY: the caller's promise.
     unsafe { Gc::from_raw(ptr::with_exposed_provenance(Gc::addr(gc))) }
 }

@@ -14,13 +14,16 @@ const LAST_STAMP: u64 = UNSTAMPED / 2;
 #[repr(C)]
 pub(crate) struct MutexHead {
     pub lock: RawLock,
-    /// The thread whose scope holds the lock, or 0. Relaxed: a thread looks only for itself.
+    /// The thread whose scope may write, or 0. Relaxed: a thread looks only for itself.
     holder: std::sync::atomic::AtomicU32,
     /// The oldest round that has written the contents since they were last traced.
     stamp: AtomicU64,
     /// Traces the contents, given this object's address and its lock.
     scan_contents: Scan,
 }
+
+#[cfg(not(loom))]
+const _: () = assert!(size_of::<MutexHead>() == 24);
 
 impl MutexHead {
     pub fn new(scan_contents: Scan) -> Self {
@@ -83,44 +86,66 @@ impl MutexHead {
         is_news
     }
 
-    /// Reports the contents, or if they are locked the mutex itself.
+    /// Runs `trace`, and releases the lock even if that panics.
+    ///
+    /// # Safety
+    ///
+    /// This thread holds the lock.
+    #[inline]
+    pub unsafe fn then_unlock(&self, trace: impl FnOnce()) {
+        struct Unlock<'a>(&'a RawLock);
+        impl Drop for Unlock<'_> {
+            fn drop(&mut self) {
+                // SAFETY: the caller's promise.
+                unsafe { self.0.unlock() }
+            }
+        }
+        let _unlock = Unlock(&self.lock);
+        trace();
+    }
+
+    /// Reports the contents, or if they are locked the mutex itself. Readers do not hinder it.
     ///
     /// # Safety
     ///
     /// `object` is a live mutex.
     #[inline]
     pub unsafe fn trace(object: Address, tracer: &mut Tracer) {
-        /// Releases the lock even if a `Trace` panics.
-        struct Unlock<'a>(&'a RawLock);
-        impl Drop for Unlock<'_> {
-            fn drop(&mut self) {
-                // SAFETY: it is made only after taking the lock.
-                unsafe { self.0.unlock() }
-            }
-        }
         // SAFETY: the caller's promise.
         let head = unsafe { Self::at(object) };
         if head.lock.try_lock() {
-            let _unlock = Unlock(&head.lock);
-            // SAFETY: we hold the lock.
-            unsafe { (head.scan_contents)(object, tracer) };
+            // SAFETY: we hold the lock, so there is no writer.
+            unsafe { head.then_unlock(|| (head.scan_contents)(object, tracer)) };
         } else {
             tracer.contended.push(object);
         }
     }
 
-    /// Shades the contents and clears the stamp.
+    /// Shades the contents and clears the stamp. The lock keeps out other tracers, who would find
+    /// nothing white, and clear the stamp before this one had spoiled the round.
     ///
     /// # Safety
     ///
     /// The caller holds the lock of the mutex at `object`, and has its barrier on.
     pub unsafe fn retrace(object: Address, marker: &mut Marker, epoch: Epoch, rounds: &Rounds) {
         // SAFETY: the caller's promise.
+        unsafe {
+            Self::shade(object, marker, epoch, rounds);
+            Self::at(object).stamp.store(UNSTAMPED, Release);
+        }
+    }
+
+    /// Shades the contents, and spoils the round if any were white.
+    ///
+    /// # Safety
+    ///
+    /// As for `retrace`, but a share will do if the round cannot be judged clean meanwhile.
+    pub unsafe fn shade(object: Address, marker: &mut Marker, epoch: Epoch, rounds: &Rounds) {
+        // SAFETY: the caller's promise.
         let head = unsafe { Self::at(object) };
         // SAFETY: as above.
         if unsafe { marker.shade_all(object, head.scan_contents, epoch) } {
             rounds.spoil();
         }
-        head.stamp.store(UNSTAMPED, Release);
     }
 }

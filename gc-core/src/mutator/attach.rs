@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::mem::ManuallyDrop;
 use std::ptr;
 use std::sync::Arc;
 
@@ -21,9 +22,9 @@ thread_local! {
 
 /// A `Local` as the registry holds it.
 #[repr(transparent)]
-struct Listed(Local);
+pub(super) struct Listed(pub Local);
 
-// SAFETY: other threads reach only the record. The rest passes to a new thread through `detach`.
+// SAFETY: other threads reach only the record and the bell. The rest passes on through `detach`.
 unsafe impl Sync for Listed {}
 // SAFETY: as above.
 unsafe impl Send for Listed {}
@@ -104,6 +105,17 @@ pub(crate) fn is_inside_scope(heap: &Core) -> bool {
     (ATTACHED.try_with(is_open)).unwrap_or_else(|_| find_open(heap).is_some())
 }
 
+/// Whether this thread is known to have no scope open in any heap. `found` gets one that it has.
+pub(super) fn is_outside_every_scope(found: fn(&Local)) -> bool {
+    let is_outside = |attached: &RefCell<BTreeMap<u64, Attachment>>| {
+        let attached = attached.borrow();
+        let mut locals = attached.values().map(|attachment| &attachment.0.0);
+        let open = locals.find(|local| local.edges.is_open());
+        open.map(found).is_none()
+    };
+    ATTACHED.try_with(is_outside).unwrap_or(false)
+}
+
 pub(crate) fn make_worker(heap: &Core, role: Role) {
     let local = local_of(heap);
     local.role.set(role);
@@ -163,12 +175,12 @@ fn register(heap: &Core, must_stay: bool) -> Arc<Listed> {
 #[cold]
 pub(super) fn wake(local: &Local) {
     let heap = local.heap();
-    let listed = ptr::from_ref(local).cast::<Listed>();
-    // SAFETY: every `Local` is in such an `Arc`, of which this thread has a count.
-    let listed = unsafe {
-        Arc::increment_strong_count(listed);
-        Arc::from_raw(listed)
-    };
     let _errand = heap.errand();
-    heap.threads.wake(listed);
+    heap.threads.wake(Arc::<Listed>::clone(&listed(local)));
+}
+
+/// The `Arc` that a state is in, for as long as the state is borrowed.
+pub(super) fn listed(local: &Local) -> ManuallyDrop<Arc<Listed>> {
+    // SAFETY: every `Local` is in such an `Arc`, of which this thread has a count.
+    ManuallyDrop::new(unsafe { Arc::from_raw(ptr::from_ref(local).cast()) })
 }

@@ -3,6 +3,8 @@
 
 use std::cell::Cell;
 
+use crate::sync::Flag;
+
 #[derive(Clone, Copy)]
 pub(super) enum Due {
     /// The scope should end soon, and then take a step of the cycle.
@@ -15,9 +17,11 @@ pub(super) enum Due {
     Detach = 16,
 }
 
+/// Other threads may only `ring`.
 #[derive(Default)]
 pub(super) struct Dues {
-    any: Cell<bool>,
+    any: Flag,
+    has_rung: Flag,
     owed: Cell<u8>,
 }
 
@@ -50,5 +54,23 @@ impl Dues {
     /// Called with no scope open, when the barrier, the locks and the pace have nothing left.
     pub fn settle(&self) {
         self.any.set(self.owed.get() != 0);
+        // Read last, so that a ring in between is kept.
+        if self.has_rung() {
+            self.owe_exit();
+        }
+    }
+
+    /// Has the next scope open slowly, and look for values that were sent back.
+    pub fn ring(&self) {
+        self.has_rung.set(true);
+        self.owe_exit();
+    }
+
+    pub fn has_rung(&self) -> bool {
+        self.has_rung.get()
+    }
+
+    pub fn answer(&self) {
+        self.has_rung.set(false);
     }
 }

@@ -1,12 +1,18 @@
-//! Locking a mutex (rule 9), and the list by which a scope's end releases those that it forgot.
+//! Locking and reading a mutex (rule 9), and the lists by which a scope's end releases those that it
+//! forgot.
+
+mod reads;
 
 use std::cell::{Cell, RefCell};
 
 use super::Local;
 use super::remember::{must_remember, remember_mutex};
-use crate::marking::MutexHead;
+use crate::marking::{Marker, MutexHead};
+use crate::memory::Epoch;
+use crate::protocol::Rounds;
 use crate::stats::ActivityKind;
 use crate::trace::Address;
+use reads::Reads;
 
 #[derive(Default)]
 pub(crate) struct Locks {
@@ -15,6 +21,7 @@ pub(crate) struct Locks {
     /// A scope seldom holds two at once, so the latest is kept out of the list.
     latest: Cell<Option<Address>>,
     earlier: RefCell<Vec<Address>>,
+    reads: Reads,
 }
 
 impl Locks {
@@ -37,11 +44,11 @@ impl Locks {
     pub unsafe fn lock(&self, local: &Local, mutex: Address, waits: bool) -> bool {
         // SAFETY: the caller's promise.
         let head = unsafe { MutexHead::at(mutex) };
-        if !head.lock.try_lock() {
+        if !head.lock.try_lock_alone() {
             if !waits {
                 return false;
             }
-            wait_for(head, local);
+            wait_to_write(head, local);
         }
         head.set_holder(self.holder());
         // From here the scope's end releases it, even if a `Trace` panics below.
@@ -49,8 +56,7 @@ impl Locks {
             self.list(earlier);
         }
         local.dues.owe_exit();
-        let is_older = |stamp| stamp < local.edges.date(local.view());
-        if local.has_barrier() && head.stamp().is_some_and(is_older) {
+        if is_stale(head, local) {
             // SAFETY: we hold the lock, and the barrier is on.
             unsafe { retrace(mutex, local) };
         }
@@ -85,6 +91,86 @@ impl Locks {
         }
     }
 
+    /// Takes a share, which it waits for if `waits`, and returns the key by which to give it up.
+    ///
+    /// # Safety
+    ///
+    /// As for `lock`.
+    #[inline(always)]
+    #[track_caller]
+    pub unsafe fn read(&self, local: &Local, mutex: Address, waits: bool) -> Option<usize> {
+        // SAFETY: the caller's promise.
+        let head = unsafe { MutexHead::at(mutex) };
+        let is_shared = head.lock.try_share();
+        let is_ready = is_shared && !is_stale(head, local);
+        // SAFETY: as above.
+        if !is_ready && !unsafe { self.share_slowly(local, mutex, is_shared, waits) } {
+            return None;
+        }
+        local.dues.owe_exit();
+        // SAFETY: the scope's end clears the list, and its state lasts until then.
+        Some(unsafe { self.reads.add(mutex) })
+    }
+
+    /// Takes a share of a mutex that is locked, or that must be traced first.
+    ///
+    /// # Safety
+    ///
+    /// As for `lock`. The caller has just taken a share if `is_shared`.
+    #[cold]
+    #[track_caller]
+    unsafe fn share_slowly(
+        &self,
+        local: &Local,
+        mutex: Address,
+        is_shared: bool,
+        waits: bool,
+    ) -> bool {
+        // SAFETY: the caller's promise.
+        let head = unsafe { MutexHead::at(mutex) };
+        if is_shared {
+            // SAFETY: as above. A writer that has the lock may be waiting for this share.
+            unsafe { head.lock.unshare() };
+        }
+        if is_read_here(head) {
+            // For the same reason the lock cannot be had. The scope that is reading has traced all
+            // that one of its date must, and if it is older it keeps the round from being judged.
+            if is_stale(head, local) && !self.reads.has(mutex) {
+                // SAFETY: this thread has a share, and the barrier is on.
+                unsafe { trace_with(MutexHead::shade, mutex, local) };
+            }
+            // SAFETY: this thread has a share.
+            unsafe { head.lock.add_share() };
+            return true;
+        }
+        if !head.lock.try_lock() {
+            if !waits {
+                return false;
+            }
+            wait_for(head, local);
+        }
+        // SAFETY: we hold the lock, and a mutex is stale only while the barrier is on.
+        unsafe {
+            head.then_unlock(|| {
+                if is_stale(head, local) {
+                    retrace(mutex, local);
+                }
+                head.lock.add_share();
+            });
+        }
+        true
+    }
+
+    /// # Safety
+    ///
+    /// `read` gave this key for `mutex`, and nothing borrows the contents by that share.
+    #[inline(always)]
+    pub unsafe fn end_read(&self, mutex: Address, key: usize) {
+        self.reads.remove(key);
+        // SAFETY: the caller's promise.
+        unsafe { MutexHead::at(mutex).lock.unshare() };
+    }
+
     #[cold]
     fn list(&self, mutex: Address) {
         self.earlier.borrow_mut().push(mutex);
@@ -104,7 +190,31 @@ impl Locks {
             // SAFETY: the scope is ending, and a guard's borrows end with its `Mutator`.
             unsafe { self.unlock(local, mutex, true) };
         }
+        // SAFETY: as above.
+        (self.reads).clear(|mutex| unsafe { MutexHead::at(mutex).lock.unshare() });
     }
+}
+
+/// Whether the contents must be traced before this scope may see them.
+#[inline(always)]
+fn is_stale(head: &MutexHead, local: &Local) -> bool {
+    let is_older = |stamp| stamp < local.edges.date(local.view());
+    local.has_barrier() && head.stamp().is_some_and(is_older)
+}
+
+fn is_read_here(head: &MutexHead) -> bool {
+    head.lock.is_shared() && Reads::thread_has(Address::of(head))
+}
+
+#[cold]
+#[track_caller]
+fn wait_to_write(head: &MutexHead, local: &Local) {
+    assert!(
+        !is_read_here(head),
+        "this thread is reading this GcMutex, so it cannot lock it: drop the read guard first"
+    );
+    wait_for(head, local);
+    head.lock.drain();
 }
 
 #[cold]
@@ -121,10 +231,22 @@ fn wait_for(head: &MutexHead, local: &Local) {
 /// `local`'s scope holds the lock of `mutex`, and has its barrier on.
 #[cold]
 unsafe fn retrace(mutex: Address, local: &Local) {
+    // SAFETY: the caller's promise.
+    unsafe { trace_with(MutexHead::retrace, mutex, local) }
+}
+
+/// # Safety
+///
+/// `local`'s scope may call `trace` on `mutex`.
+unsafe fn trace_with(
+    trace: unsafe fn(Address, &mut Marker, Epoch, &Rounds),
+    mutex: Address,
+    local: &Local,
+) {
     let (epoch, rounds) = (local.view().epoch(), &local.heap().rounds);
     local.timed(ActivityKind::Mark, || {
         // SAFETY: the caller's promise.
-        local.with_marker(|marker| unsafe { MutexHead::retrace(mutex, marker, epoch, rounds) });
+        local.with_marker(|marker| unsafe { trace(mutex, marker, epoch, rounds) });
         true
     });
     local.after_shading();

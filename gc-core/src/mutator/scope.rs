@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::panic::Location;
 
 use super::attach::{attach_once, detach_if_due, local_of, wake};
-use super::{Due, Local, brake};
+use super::{Due, Local, bell, brake};
 use crate::config::Collector;
 use crate::cycle::{Caller, Core};
 use crate::pacing::constants::{GATE_PATIENCE, NAP};
@@ -163,6 +163,9 @@ fn leave(local: &Local) {
 fn open_slowly(local: &Local, waits: WaitsFor) {
     let (heap, presence) = (local.heap(), local.record.presence());
     local.record.label().count_slow_edge();
+    if waits == WaitsFor::Everything {
+        bell::answer(local);
+    }
     if waits == WaitsFor::Everything && local.dues.any() {
         presence.leave();
         brake::pay_dues(local);

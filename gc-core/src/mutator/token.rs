@@ -36,7 +36,9 @@ impl<'heap> Token<'heap> {
         };
         let local = local.unwrap_or_else(|| {
             check_is_only(ptr::null());
-            attach_once(heap)
+            let local = attach_once(heap);
+            local.locks.set_holder(local_of(heap).locks.holder());
+            local
         });
         local.handles.add_token();
         // Its handles need the state to outlast its scopes.
@@ -64,7 +66,7 @@ impl<'heap> Token<'heap> {
     fn renew(&mut self) {
         // A nudge that this misses comes again with the next roll call.
         self.local.record.nudge().set(false);
-        if self.scope.is_none() || self.local.should_yield() {
+        if self.scope.is_none() || self.local.should_yield() || self.local.dues.has_rung() {
             self.leave();
             check_is_only(self.local);
             self.scope = Some(Scope::reopen(self.local, self.caller));

@@ -56,7 +56,8 @@
 //! 9. A mutex's contents are written with no barrier, so the writer stamps it with its date, unless
 //!    the stamp is older. Whoever locks it with a newer date traces it, spoils the round if that
 //!    shaded anything, and only then clears the stamp. So does the driver, once older scopes have
-//!    ended. A marker that finds it locked leaves a stamp older than any round.
+//!    ended, and so does a newer reader, under the lock. One whose thread is reading already in
+//!    another state only shades and spoils. A marker that finds it locked leaves the oldest stamp.
 //!
 //! # Freeing
 //!

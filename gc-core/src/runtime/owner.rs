@@ -9,7 +9,7 @@ use std::sync::{Arc, Weak};
 use super::workers::{run_jobs, run_worker};
 use crate::config::Settings;
 use crate::cycle::Core;
-use crate::mutator::forget_last_used;
+use crate::mutator::{drop_returned, forget_last_used};
 use crate::process::fork;
 use crate::services::Observer;
 
@@ -46,5 +46,6 @@ impl Drop for Owner {
         }
         self.0.workers.stop(true);
         self.0.jobs.stop();
+        drop_returned();
     }
 }

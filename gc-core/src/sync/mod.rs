@@ -5,7 +5,6 @@
 //! anything that loom does see.
 
 mod baton;
-#[cfg(not(loom))]
 mod fair;
 #[cfg(loom)]
 mod model;
@@ -21,7 +20,6 @@ mod value;
 mod wide;
 
 pub(crate) use baton::Baton;
-#[cfg(not(loom))]
 pub(crate) use fair::RawLock;
 #[cfg(loom)]
 pub(crate) use model::*;

@@ -135,33 +135,6 @@ pub(crate) fn wait_briefly(mut done: impl FnMut() -> bool) {
     }
 }
 
-#[derive(Default)]
-pub(crate) struct RawLock(AtomicBool);
-
-impl RawLock {
-    pub fn lock(&self) {
-        wait_briefly(|| self.try_lock());
-    }
-
-    pub fn is_locked(&self) -> bool {
-        self.0.load(Relaxed)
-    }
-
-    pub fn try_lock(&self) -> bool {
-        // Pairs with `unlock`, as any lock does.
-        self.0
-            .compare_exchange(false, true, Acquire, Relaxed)
-            .is_ok()
-    }
-
-    /// # Safety
-    ///
-    /// This thread holds the lock.
-    pub unsafe fn unlock(&self) {
-        self.0.swap(false, Release);
-    }
-}
-
 const HISTORY: usize = 24;
 
 /// A value of any size behind one loom atomic, which holds an index into the values written so far.

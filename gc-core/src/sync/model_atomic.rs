@@ -134,6 +134,6 @@ macro_rules! atomic {
 
 atomic!(AtomicBool(bool): swap, fetch_and, fetch_or);
 atomic!(AtomicU8(u8): swap, fetch_and, fetch_or, fetch_add, fetch_sub, fetch_min, fetch_max);
-atomic!(AtomicU32(u32): swap);
+atomic!(AtomicU32(u32): swap, fetch_sub);
 atomic!(AtomicU64(u64): swap, fetch_and, fetch_or, fetch_add, fetch_sub, fetch_min, fetch_max);
 atomic!(AtomicUsize(usize): swap, fetch_and, fetch_or, fetch_add, fetch_sub, fetch_min, fetch_max);

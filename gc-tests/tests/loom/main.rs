@@ -16,6 +16,7 @@ mod mutexes;
 mod newborns;
 mod node;
 mod pieces;
+mod readers;
 mod refill;
 mod rewinding;
 mod roots;

@@ -1,5 +1,6 @@
 //! Pointers, cells, roots, and the lifetimes of objects.
 
+mod bound;
 mod cells;
 mod cleanups;
 mod destructors;
@@ -9,8 +10,11 @@ mod kinds;
 mod layout;
 mod liveness;
 mod mutexes;
+mod objects;
 mod once;
+mod packed;
 mod projections;
+mod readers;
 mod roots;
 mod scopes;
 mod slices;

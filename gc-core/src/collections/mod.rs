@@ -7,10 +7,12 @@
 mod hashed;
 mod latch;
 mod map;
+mod ordered;
 mod vec;
 mod weak;
 
 pub use map::{GcMap, MapCursor, MapIter};
+pub use ordered::{BTreeMapIter, GcBTreeMap, GcIndexMap, IndexMapIter, UnknownKey};
 pub use vec::{GcVec, VecIter};
 pub use weak::{WeakKeyMap, WeakSet, WeakValueMap};
 

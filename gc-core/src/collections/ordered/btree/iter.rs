@@ -99,7 +99,9 @@ impl<'a, 'gc, K: Trace<'gc> + Ord + 'gc, V: CellValue<'gc>> BTreeMapIter<'a, 'gc
                 order => order.is_lt(),
             })
         });
-        self.is_over = next.is_none();
+        if next.is_none() {
+            self.is_over = true;
+        }
         next
     }
 
@@ -111,6 +113,16 @@ impl<'a, 'gc, K: Trace<'gc> + Ord + 'gc, V: CellValue<'gc>> BTreeMapIter<'a, 'gc
 }
 
 impl<'gc, K: Trace<'gc> + Ord + 'gc, V: CellValue<'gc>> End<'gc, K, V> {
+    #[cold]
+    #[inline(never)]
+    fn start<'c>(
+        cursor: &'c mut Option<Cursor<'gc, K, V>>,
+        tree: &Tree<'gc, K, V>,
+        side: Side,
+    ) -> &'c mut Cursor<'gc, K, V> {
+        cursor.insert(tree.cursor(side))
+    }
+
     #[inline(always)]
     fn advance(&mut self, tree: &Tree<'gc, K, V>, side: Side) -> Option<Found<'gc, K, V>> {
         if self.is_pending {
@@ -119,7 +131,10 @@ impl<'gc, K: Trace<'gc> + Ord + 'gc, V: CellValue<'gc>> End<'gc, K, V> {
                 return Some(found);
             }
         }
-        let cursor = self.cursor.get_or_insert_with(|| tree.cursor(side));
+        let cursor = match &mut self.cursor {
+            Some(cursor) => cursor,
+            unstarted => Self::start(unstarted, tree, side),
+        };
         loop {
             let entry = cursor.next(side)?;
             // Once the mark has been removed, keys from before it can fill the holes after it.
@@ -139,7 +154,7 @@ impl<'gc, K: Trace<'gc> + Ord + 'gc, V: CellValue<'gc>> End<'gc, K, V> {
 impl<'gc, K: Trace<'gc> + Ord + 'gc, V: CellValue<'gc>> Iterator for BTreeMapIter<'_, 'gc, K, V> {
     type Item = (&'gc K, V);
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         self.next_from(Side::Low).map(|(_, found)| found)
     }
@@ -152,7 +167,7 @@ impl<'gc, K: Trace<'gc> + Ord + 'gc, V: CellValue<'gc>> Iterator for BTreeMapIte
 impl<'gc, K: Trace<'gc> + Ord + 'gc, V: CellValue<'gc>> DoubleEndedIterator
     for BTreeMapIter<'_, 'gc, K, V>
 {
-    #[inline]
+    #[inline(always)]
     fn next_back(&mut self) -> Option<Self::Item> {
         self.next_from(Side::High).map(|(_, found)| found)
     }

@@ -96,6 +96,7 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>> Path<'gc, K, V> {
     }
 
     /// Moves to the next leaf, for one who comes from `side`.
+    #[cold]
     pub fn next_leaf(&mut self, side: Side) -> Option<Node<'gc, K, V>> {
         loop {
             let (branch, at) = self.pop()?;

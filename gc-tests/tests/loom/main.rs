@@ -15,6 +15,7 @@ mod minor;
 mod mutexes;
 mod newborns;
 mod node;
+mod ordered_maps;
 mod pieces;
 mod readers;
 mod refill;

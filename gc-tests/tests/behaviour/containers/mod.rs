@@ -3,6 +3,7 @@
 mod hostile_keys;
 mod map;
 mod models;
+mod ordered;
 mod racing;
 mod scale;
 mod vec;

@@ -9,12 +9,12 @@ use gc_core::{Gc, GcMap, GcVec, Heap, Mutator, WeakKeyMap, WeakSet, WeakValueMap
 use super::{Masked, nudge, restless_heap};
 use crate::bounds::Watchdog;
 
-const THREADS: u64 = 4;
+pub const THREADS: u64 = 4;
 const PER_SCOPE: u64 = 50;
 
 /// Has each thread take `steps` numbered steps, some to a scope. Halfway, a whole cycle runs for
 /// certain.
-fn race(heap: &Heap, steps: u64, step: impl for<'gc> Fn(&Mutator<'gc>, u64, u64) + Sync) {
+pub fn race(heap: &Heap, steps: u64, step: impl for<'gc> Fn(&Mutator<'gc>, u64, u64) + Sync) {
     let _watchdog = Watchdog::start();
     let (start, step) = (&Barrier::new(THREADS as usize), &step);
     thread::scope(|threads| {

@@ -5,13 +5,13 @@ use gc_core::{Gc, GcMap, GcVec, Heap, WeakKeyMap};
 use super::manual_heap;
 
 /// Runs one cycle in steps of about 100 pointers, and counts them.
-fn steps_of_a_cycle(heap: &Heap) -> usize {
+pub fn steps_of_a_cycle(heap: &Heap) -> usize {
     heap.request_collection();
     std::iter::from_fn(|| heap.step_once(100).then_some(())).count()
 }
 
 /// The most that any hundred of `count` additions allocate.
-fn largest_growth(heap: &Heap, count: u32, add: impl Fn(u32)) -> u64 {
+pub fn largest_growth(heap: &Heap, count: u32, add: impl Fn(u32)) -> u64 {
     let growths = (0..count).step_by(100).map(|first| {
         let before = heap.stats().allocated_bytes;
         (first..first + 100).for_each(&add);

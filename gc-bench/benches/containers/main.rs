@@ -1,12 +1,13 @@
 //! The containers beside std's behind a lock. `docs/containers.md` has the figures.
 //!
-//! With no argument, or a filter, criterion times each operation. Two other arguments print tables:
-//! `stalls`, of the slowest single operations on very large containers, and `weak-cycles`, of what
-//! weak entries cost a cycle.
+//! With no argument, or a filter, criterion times each operation. Other arguments print tables:
+//! `stalls` and `ordered-stalls`, of the slowest single operations on very large containers, and
+//! `weak-cycles`, of what weak entries cost a cycle.
 
 mod harness;
 mod lru;
 mod map;
+mod ordered;
 mod stalls;
 mod vec;
 mod weak;
@@ -22,6 +23,7 @@ const SIZES: [usize; 2] = [100, 2_000_000];
 fn main() {
     match std::env::args().nth(1).as_deref() {
         Some("stalls") => stalls::report(),
+        Some("ordered-stalls") => ordered::report_stalls(),
         Some("weak-cycles") => weak_cycles::report(),
         _ => time_operations(),
     }
@@ -37,6 +39,7 @@ fn time_operations() {
     for size in SIZES {
         vec::bench(&mut criterion, size);
         map::bench(&mut criterion, size);
+        ordered::bench(&mut criterion, size);
         weak::bench(&mut criterion, size);
     }
     criterion.final_summary();

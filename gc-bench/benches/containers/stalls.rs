@@ -15,7 +15,7 @@ use crate::lru::Lru;
 const SIZES: [usize; 2] = [1_000_000, 10_000_000];
 
 /// Prints a row for the operations on each of `numbers`.
-fn row<R>(
+pub fn row<R>(
     name: &str,
     size: usize,
     numbers: impl Iterator<Item = usize>,
@@ -40,7 +40,7 @@ fn row<R>(
 }
 
 /// Starts a cycle, and yields scattered indices until it ends.
-fn during_a_cycle(heap: &Heap, size: usize) -> impl Iterator<Item = usize> {
+pub fn during_a_cycle(heap: &Heap, size: usize) -> impl Iterator<Item = usize> {
     heap.collect();
     heap.request_collection();
     while heap.phase() == Phase::Off {

@@ -9,6 +9,7 @@ use gc_core::{Gc, Heap, Mutator, Root, Stash, WeakRoot};
 use super::containers::WeakMaps;
 use super::dice::Dice;
 use super::node::{Link, Node, Slot};
+use super::ordered::OrderedMaps;
 use super::values::Shelf;
 
 const TABLE: usize = 1024;
@@ -23,6 +24,7 @@ pub struct Graph {
     pub heap: Heap,
     table: Root<[Slot<'static>]>,
     pub weak_maps: Root<WeakMaps<'static>>,
+    pub ordered_maps: Root<OrderedMaps<'static>>,
     pub anchors: Vec<Berth>,
     pub shelf: Root<Shelf<'static>>,
 }
@@ -32,6 +34,7 @@ impl Graph {
         Self {
             table: heap.enter(|cx| cx.root(cx.alloc_slice_fn(TABLE, |_| Slot::new(None)))),
             weak_maps: heap.enter(|cx| cx.root(cx.alloc(WeakMaps::new()))),
+            ordered_maps: heap.enter(|cx| cx.root(cx.alloc(OrderedMaps::new(cx)))),
             anchors: (0..ANCHORS).map(|_| Berth::default()).collect(),
             shelf: heap.enter(|cx| cx.root(cx.alloc(Shelf::new(cx)))),
             heap,

@@ -9,6 +9,7 @@ mod dice;
 mod graph;
 mod life;
 mod node;
+mod ordered;
 mod rewire;
 mod scopes;
 mod values;

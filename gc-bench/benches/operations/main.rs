@@ -5,6 +5,7 @@
 mod allocation;
 mod cells;
 mod fast_paths;
+mod generations;
 mod handles;
 mod harness;
 mod kept;
@@ -30,6 +31,7 @@ fn main() {
         kept::bench,
         allocation::bench,
         cells::bench,
+        generations::bench,
         values::bench,
         pointers::bench,
         fast_paths::bench,

@@ -8,6 +8,7 @@ use gc_core::{Gc, Heap, Mutator, Root, Stash, WeakRoot};
 
 use super::containers::WeakMaps;
 use super::dice::Dice;
+use super::finalizers::Morgue;
 use super::node::{Link, Node, Slot};
 use super::ordered::OrderedMaps;
 use super::values::Shelf;
@@ -26,6 +27,7 @@ pub struct Graph {
     pub weak_maps: Root<WeakMaps<'static>>,
     pub ordered_maps: Root<OrderedMaps<'static>>,
     pub anchors: Vec<Berth>,
+    pub morgue: Stash<Morgue<'static>>,
     pub shelf: Root<Shelf<'static>>,
 }
 
@@ -36,6 +38,7 @@ impl Graph {
             weak_maps: heap.enter(|cx| cx.root(cx.alloc(WeakMaps::new()))),
             ordered_maps: heap.enter(|cx| cx.root(cx.alloc(OrderedMaps::new(cx)))),
             anchors: (0..ANCHORS).map(|_| Berth::default()).collect(),
+            morgue: heap.enter(|cx| cx.stash(Morgue::new(cx))),
             shelf: heap.enter(|cx| cx.root(cx.alloc(Shelf::new(cx)))),
             heap,
         }

@@ -6,6 +6,7 @@ mod audit;
 mod cargo;
 mod containers;
 mod dice;
+mod finalizers;
 mod graph;
 mod life;
 mod node;

@@ -213,13 +213,13 @@ impl<'gc, T: CellValue<'gc>> GcVec<'gc, T> {
         // Every segment comes first, so that running out of memory changes no element.
         let mut index = self.len();
         while index < end {
-            let run = self.segments.make_run(cx, index);
+            let run = self.segments.make_run(cx, index, end);
             let run = run.inspect_err(|_| self.segments.cut(cx, self.len()))?;
             index += run.len();
         }
         index = start;
         while index < end {
-            let run = self.segments.make_run(cx, index)?;
+            let run = self.segments.make_run(cx, index, end)?;
             for (slot, item) in run.iter().zip(&mut items) {
                 slot.set(cx, Some(item));
             }

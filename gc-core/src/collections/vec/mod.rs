@@ -152,7 +152,7 @@ impl<'gc, T: CellValue<'gc>> GcVec<'gc, T> {
         pub fn try_push(&self, cx: &Mutator<'gc>, value: T) -> Result<usize, AllocError> {
             let _held = self.hold(cx);
             let index = self.len();
-            self.segments.make_run(cx, index)?[0].set(cx, Some(value));
+            self.segments.make_run(cx, index, index + 1)?[0].set(cx, Some(value));
             self.set_len(index + 1);
             Ok(index)
         }

@@ -1,20 +1,22 @@
 //! A vector's cells, in segments that never move.
 //!
 //! ```text
-//! first ------------------------> segment 0          8 cells
+//! first --> piece --> piece ..    segment 0          8 cells in all
 //! spine --> page 0 --> segments 1, 2, .. 7           8, 16, .. 512 cells
 //!                      segments 8, 9, .. 511         `LARGE` cells each
 //!           page 1 --> segments 512, ..
 //! ```
 //!
+//! The first segment comes in pieces, so that a short vector takes little more than it needs.
 //! Pages and the spine grow by copying, but a page is at most 4 KiB and the spine has one word for
 //! half a million cells. Only a holder of the vector's latch changes them.
 
 use crate::collections::CellValue;
 use crate::sync::{Acquire, AtomicUsize, Release, sized};
-use crate::{AllocError, CellAlign, Gc, GcCell, GcSlice, Mutator, Trace};
+use crate::{AllocError, CellAlign, GcCell, GcSlice, Mutator, Trace};
 
 const FIRST: usize = sized(8, 2);
+const LEAST_PIECE_BYTES: usize = 16;
 /// Segments double until they hold this many cells between them.
 const DOUBLED: usize = sized(1024, 4);
 const DOUBLINGS: usize = (DOUBLED / FIRST).ilog2() as usize;
@@ -31,10 +33,16 @@ pub(super) struct Aligned;
 pub(super) type Slot<T> = GcCell<Option<T>>;
 type Row<'gc, T> = GcSlice<'gc, Slot<T>, Aligned>;
 
+/// Leads to a piece of the first segment. As a piece's header it does the work of `Aligned` too,
+/// since a piece of two-word values is a multiple of 16 bytes long.
+#[derive(Trace)]
+#[trace(no_root)]
+struct Next<'gc, T: CellAlign + Copy>(GcCell<Option<GcSlice<'gc, Slot<T>, Next<'gc, T>>>>);
+
 #[derive(Trace)]
 #[trace(no_root)]
 pub(super) struct Segments<'gc, T: CellAlign + Copy> {
-    first: Slot<Row<'gc, T>>,
+    first: Next<'gc, T>,
     spine: Slot<Row<'gc, Row<'gc, Row<'gc, T>>>>,
     #[trace(skip)]
     releases: AtomicUsize,
@@ -55,7 +63,7 @@ fn locate(index: usize) -> (usize, usize) {
 
 fn length_of(segment: usize) -> usize {
     match segment {
-        0..=DOUBLINGS => FIRST << segment.saturating_sub(1),
+        1..=DOUBLINGS => FIRST << (segment - 1),
         _ => LARGE,
     }
 }
@@ -91,7 +99,7 @@ fn empty_from<'gc, T: CellValue<'gc>>(cx: &Mutator<'gc>, row: Option<Row<'gc, T>
 impl<T: CellAlign + Copy> Segments<'_, T> {
     pub fn new() -> Self {
         Self {
-            first: GcCell::new(None),
+            first: Next(GcCell::new(None)),
             spine: GcCell::new(None),
             releases: AtomicUsize::new(0),
         }
@@ -107,25 +115,30 @@ impl<T: CellAlign + Copy> Segments<'_, T> {
 }
 
 impl<'gc, T: CellValue<'gc>> Segments<'gc, T> {
+    /// Any but the first.
     #[inline(always)]
     fn segment(&self, number: usize) -> Option<Row<'gc, T>> {
-        match number {
-            0 => self.first.get(),
-            _ => item(item(self.spine.get(), number / PAGE), number % PAGE),
-        }
+        item(item(self.spine.get(), number / PAGE), number % PAGE)
     }
 
-    /// The cells from `index` to the end of its segment, if that exists.
+    /// The cells from `index` to the end of its segment or piece, if that exists.
     #[inline(always)]
-    pub fn run(&self, index: usize) -> Option<&'gc [Slot<T>]> {
-        let (number, offset) = locate(index);
-        Gc::as_ref(self.segment(number)?.items()).get(offset..)
+    pub fn run(&self, mut index: usize) -> Option<&'gc [Slot<T>]> {
+        if index >= FIRST {
+            let (number, offset) = locate(index);
+            return self.segment(number)?.as_slice().get(offset..);
+        }
+        let mut piece = self.first.0.get()?;
+        while index >= piece.len() {
+            index -= piece.len();
+            piece = piece.header().0.get()?;
+        }
+        Some(&piece.as_slice()[index..])
     }
 
     #[inline(always)]
     pub fn slot(&self, index: usize) -> Option<&'gc Slot<T>> {
-        let (number, offset) = locate(index);
-        Gc::as_ref(self.segment(number)?.items()).get(offset)
+        self.run(index)?.first()
     }
 
     /// Whether `slot` is still the cell for `index`.
@@ -134,25 +147,48 @@ impl<'gc, T: CellValue<'gc>> Segments<'gc, T> {
         self.slot(index).is_some_and(|now| std::ptr::eq(now, slot))
     }
 
-    /// As `run`, but makes the segment if need be.
+    /// As `run`, but makes room if need be, toward a length of `end`. The cells before `index` exist.
     #[inline(always)]
-    pub fn make_run(&self, cx: &Mutator<'gc>, index: usize) -> Result<&'gc [Slot<T>], AllocError> {
-        self.run(index).map_or_else(|| self.grow(cx, index), Ok)
+    pub fn make_run(
+        &self,
+        cx: &Mutator<'gc>,
+        index: usize,
+        end: usize,
+    ) -> Result<&'gc [Slot<T>], AllocError> {
+        match self.run(index) {
+            Some(run) => Ok(run),
+            None if index < FIRST => self.add_piece(cx, index, end),
+            None => self.add_segment(cx, locate(index).0),
+        }
     }
 
     #[cold]
-    fn grow(&self, cx: &Mutator<'gc>, index: usize) -> Result<&'gc [Slot<T>], AllocError> {
-        let (number, offset) = locate(index);
+    fn add_piece(
+        &self,
+        cx: &Mutator<'gc>,
+        start: usize,
+        end: usize,
+    ) -> Result<&'gc [Slot<T>], AllocError> {
+        let least = LEAST_PIECE_BYTES / size_of::<Slot<T>>().max(1);
+        let len = end.max(least).max(start * 4).min(FIRST) - start;
+        let slots = (0..len).map(|_| GcCell::new(None));
+        let piece = cx.try_alloc_with_header(Next(GcCell::new(None)), slots)?;
+        let mut last = &self.first;
+        while let Some(piece) = last.0.get() {
+            last = piece.header();
+        }
+        last.0.set(cx, Some(piece));
+        Ok(piece.as_slice())
+    }
+
+    #[cold]
+    fn add_segment(&self, cx: &Mutator<'gc>, number: usize) -> Result<&'gc [Slot<T>], AllocError> {
         let slots = (0..length_of(number)).map(|_| GcCell::new(None));
         let segment = cx.try_alloc_with_header(Aligned, slots)?;
-        if number == 0 {
-            self.first.set(cx, Some(segment));
-        } else {
-            let spine = reaching(cx, &self.spine, number / PAGE)?;
-            let page = reaching(cx, &spine[number / PAGE], number % PAGE)?;
-            page[number % PAGE].set(cx, Some(segment));
-        }
-        Ok(&Gc::as_ref(segment.items())[offset..])
+        let spine = reaching(cx, &self.spine, number / PAGE)?;
+        let page = reaching(cx, &spine[number / PAGE], number % PAGE)?;
+        page[number % PAGE].set(cx, Some(segment));
+        Ok(segment.as_slice())
     }
 
     /// Lets go of the segment after the one that `len` starts, if it starts one. Keeping one empty
@@ -168,7 +204,12 @@ impl<'gc, T: CellValue<'gc>> Segments<'gc, T> {
     pub fn cut(&self, cx: &Mutator<'gc>, len: usize) {
         let (number, offset) = locate(len);
         self.release_after(cx, number);
-        empty_from(cx, self.segment(number), offset);
+        match number {
+            0 => (len..FIRST)
+                .map_while(|index| self.slot(index))
+                .for_each(|slot| slot.set(cx, None)),
+            _ => empty_from(cx, self.segment(number), offset),
+        }
     }
 
     #[inline(never)]

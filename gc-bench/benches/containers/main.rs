@@ -36,6 +36,8 @@ fn time_operations() {
         .sample_size(10)
         .nresamples(1001)
         .configure_from_args();
+    // A map of so few entries has no table.
+    map::bench(&mut criterion, 4);
     for size in SIZES {
         vec::bench(&mut criterion, size);
         map::bench(&mut criterion, size);

@@ -72,6 +72,29 @@ pub fn bench(criterion: &mut Criterion, size: usize) {
             run.each(|key| map.insert(cx, key, map.remove(cx, &key)?));
         },
     );
+    // The twin's first entry takes ever longer to find, so it lists its keys beforehand.
+    pair.time_whole(
+        "fill_take_first",
+        |twin, run| {
+            let size = twin.lock().len();
+            run.each(|_| {
+                let map = Mutex::new(HashMap::new());
+                (0..size).for_each(|key| _ = map.lock().insert(key, key));
+                let keys: Vec<usize> = map.lock().keys().copied().collect();
+                keys.iter().for_each(|key| _ = map.lock().remove(key));
+            });
+        },
+        |cx, ours, run| {
+            let (size, value) = (ours.get(cx).len(), cx.alloc(0));
+            run.each(|_| {
+                let map = GcMap::new();
+                (0..size).for_each(|key| _ = map.insert(cx, key, value));
+                while let Some(key) = map.keys().next() {
+                    map.remove(cx, key);
+                }
+            });
+        },
+    );
     pair.time_whole(
         "fill",
         |twin, run| {

@@ -1,44 +1,27 @@
-//! Finds a hash's table, and replaces tables one at a time as they fill and empty.
+//! A map's tables, which grow and split as they fill, and shrink and merge as they empty.
 //!
-//! The directory is a trie on the leading bits of the hash, so it never doubles. A table whose depth
-//! stops short of its branch's takes several neighbouring links, which belong to whoever holds its
-//! latch. A replaced table is retired unchanged, so a reader that is still in it sees a true past.
+//! A replaced table is retired unchanged, so a reader that is still in it sees a true past. A thread
+//! that holds a table's latch waits only for that of a table with higher hashes, or for the trie's.
 
 use super::table::{FULL_SIZE, Hashed, Table, capacity};
+use super::trie::Trie;
 use crate::collections::latch::Hold;
 use crate::sync::{AtomicUsize, Relaxed, sized};
-use crate::{AllocError, Gc, GcCell, Mutator, Trace};
+use crate::{AllocError, Gc, Mutator, Trace};
 
-const BRANCH_BITS: u32 = sized(8, 1) as u32;
-const FAN_OUT: usize = 1 << BRANCH_BITS;
 /// A full table of this many entries splits rather than grows.
 const SPLIT_AT: usize = capacity(FULL_SIZE);
+/// Two halves with no more than this between them merge. So few tables in a row are ever empty.
+const MERGE_AT: usize = sized(SPLIT_AT / 3, 1);
 /// A table with no more room than this never shrinks.
-const SMALL: usize = capacity(sized(7, 1));
+const SMALL: usize = capacity(sized(7, 3));
 /// The low half of a hash is the tables' own.
 const DEEPEST: u32 = 32;
-
-/// Leads to a table, or else to a branch.
-#[derive(Trace)]
-#[trace(no_root)]
-struct Link<'gc, E> {
-    table: GcCell<Option<Table<'gc, E>>>,
-    branch: GcCell<Option<Gc<'gc, [Link<'gc, E>; FAN_OUT]>>>,
-}
-
-impl<'gc, E> Link<'gc, E> {
-    fn to(table: Table<'gc, E>) -> Self {
-        Self {
-            table: GcCell::new(Some(table)),
-            branch: GcCell::new(None),
-        }
-    }
-}
 
 #[derive(Trace)]
 #[trace(no_root)]
 pub(super) struct Directory<'gc, E> {
-    root: Link<'gc, E>,
+    trie: Trie<'gc, E>,
     /// Relaxed: it orders nothing, and an entry is counted in and out under its table's latch.
     #[trace(skip)]
     len: AtomicUsize,
@@ -51,10 +34,11 @@ pub(super) struct Latched<'gc, E> {
 }
 
 impl<'gc, E: Hashed<'gc>> Directory<'gc, E> {
-    pub fn new(cx: &Mutator<'gc>) -> Result<Self, AllocError> {
+    pub fn new(cx: &Mutator<'gc>, entries: &[Gc<'gc, E>]) -> Result<Self, AllocError> {
+        let entries = Vec::from_iter(entries.iter().map(|&entry| (entry.hash(), entry)));
         Ok(Self {
-            root: Link::to(Table::build(cx, 0, &[])?),
-            len: AtomicUsize::new(0),
+            trie: Trie::new(Table::build(cx, 0, &entries)?),
+            len: AtomicUsize::new(entries.len()),
         })
     }
 
@@ -63,25 +47,9 @@ impl<'gc, E: Hashed<'gc>> Directory<'gc, E> {
         self.len.load(Relaxed)
     }
 
-    /// The table for a hash, the links of its branch, and which of them the hash chose.
-    #[inline(always)]
-    fn descend(&self, mut hash: u64) -> (Table<'gc, E>, &[Link<'gc, E>], usize) {
-        let (mut links, mut index) = (std::slice::from_ref(&self.root), 0);
-        loop {
-            if let Some(table) = links[index].table.get() {
-                return (table, links, index);
-            }
-            let branch = links[index].branch.get();
-            let branch = branch.expect("a link gets its branch before it loses its table");
-            links = Gc::as_ref(branch).as_slice();
-            index = (hash >> (64 - BRANCH_BITS)) as usize;
-            hash <<= BRANCH_BITS;
-        }
-    }
-
     #[inline(always)]
     pub fn table(&self, hash: u64) -> Table<'gc, E> {
-        self.descend(hash).0
+        self.trie.table(hash)
     }
 
     #[inline(always)]
@@ -103,7 +71,7 @@ impl<'gc, E: Hashed<'gc>> Directory<'gc, E> {
         entry: Gc<'gc, E>,
     ) -> Result<bool, AllocError> {
         if latched.table.count() == latched.table.capacity() {
-            return self.rebuild(cx, latched, entry.hash()).map(|()| false);
+            return self.rebuild(cx, [latched], entry.hash()).map(|()| false);
         }
         latched.table.insert(cx, entry.hash(), entry);
         self.len.fetch_add(1, Relaxed);
@@ -112,53 +80,91 @@ impl<'gc, E: Hashed<'gc>> Directory<'gc, E> {
 
     #[inline]
     pub fn remove(&self, cx: &Mutator<'gc>, entry: Gc<'gc, E>) {
-        let latched = self.latch(cx, entry.hash());
-        let table = latched.table;
+        let Latched { table, held } = self.latch(cx, entry.hash());
         if table.remove(cx, entry) {
             self.len.fetch_sub(1, Relaxed);
-            if table.capacity() > SMALL && table.count() == table.capacity() / 8 {
-                // With no memory for a smaller table, the large one will do.
-                let _ = self.rebuild(cx, latched, entry.hash());
+            // Only twice on the way down, since trying may come to nothing.
+            if table.count() == sparse(table) || table.count() == 0 {
+                drop(held);
+                self.tidy(cx, entry.hash());
             }
         }
     }
 
-    /// Replaces the table of `hash` with one that suits its count, or with two.
+    /// Removes entries that mostly share a table, and leaves that its size.
+    pub fn remove_all(&self, cx: &Mutator<'gc>, mut entries: &[Gc<'gc, E>]) {
+        while let Some(first) = entries.first() {
+            let Latched { table, held: _held } = self.latch(cx, first.hash());
+            let (count, own_bits) = (table.count(), u64::MAX >> table.depth());
+            while let [entry, rest @ ..] = entries
+                && entry.hash() ^ first.hash() <= own_bits
+            {
+                table.remove(cx, *entry);
+                entries = rest;
+            }
+            self.len.fetch_sub(count - table.count(), Relaxed);
+        }
+    }
+
+    /// If the table of `hash` is sparse, merges it as often as it can, or else shrinks it. With no
+    /// memory for a new table, the old will do.
     #[cold]
-    fn rebuild(
+    pub fn tidy(&self, cx: &Mutator<'gc>, hash: u64) {
+        let is_sparse = |table: Table<'gc, E>| table.count() <= sparse(table);
+        if is_sparse(self.table(hash)) {
+            while self.merge(cx, hash) {}
+            let latched = self.latch(cx, hash);
+            if latched.table.capacity() > SMALL && is_sparse(latched.table) {
+                let _ = self.rebuild(cx, [latched], hash);
+            }
+        }
+    }
+
+    /// Says whether the table of `hash` was merged with its other half.
+    fn merge(&self, cx: &Mutator<'gc>, hash: u64) -> bool {
+        let depth @ 1.. = self.table(hash).depth() else {
+            return false;
+        };
+        let half = |hash| Some(self.latch(cx, hash)).filter(|half| half.table.depth() == depth);
+        let side = 1 << (64 - depth);
+        if let Some(low) = half(hash & !side)
+            && let Some(high) = half(hash | side)
+            && low.table.count() + high.table.count() <= MERGE_AT
+        {
+            return self.rebuild(cx, [low, high], hash).is_ok();
+        }
+        false
+    }
+
+    /// Replaces the table of `hash`, or it and its other half, with what suits their entries.
+    #[cold]
+    fn rebuild<const OLD: usize>(
         &self,
         cx: &Mutator<'gc>,
-        old: Latched<'gc, E>,
+        old: [Latched<'gc, E>; OLD],
         hash: u64,
     ) -> Result<(), AllocError> {
-        let (depth, mut entries) = (old.table.depth(), old.table.entries());
-        let halves = match split(&mut entries, depth) {
-            Some((low, high)) => [
+        let (depth, mut entries) = (old[0].table.depth() - OLD.ilog2(), old[0].table.entries());
+        entries.extend(old[1..].iter().flat_map(|other| other.table.entries()));
+        let new: &[_] = match split(&mut entries, depth) {
+            Some((low, high)) => &[
                 Table::build(cx, depth + 1, low)?,
                 Table::build(cx, depth + 1, high)?,
             ],
-            None => [Table::build(cx, depth, &entries)?; 2],
+            None => &[Table::build(cx, depth, &entries)?],
         };
-        let is_split = halves[0].depth() > depth;
-        // Otherwise another thread could replace a new table before all its links are written.
-        let _held = [
-            halves[0].latch().hold(cx),
-            is_split.then(|| halves[1].latch().hold(cx)).flatten(),
-        ];
-        let (_, links, index) = self.descend(hash);
-        let width = 1 << (depth.next_multiple_of(BRANCH_BITS) - depth);
-        if is_split && width == 1 {
-            let branch = std::array::from_fn(|index| Link::to(halves[index * 2 / FAN_OUT]));
-            links[index].branch.set(cx, Some(cx.try_alloc(branch)?));
-            links[index].table.set(cx, None);
-        } else {
-            for (offset, link) in links[index & !(width - 1)..][..width].iter().enumerate() {
-                link.table.set(cx, Some(halves[offset * 2 / width]));
-            }
-        }
-        old.held.retire();
+        // Otherwise a new table could change while some links still lead to an old one.
+        let _held = [0, 1].map(|index| new.get(index)?.latch().hold(cx));
+        self.trie.assign(cx, hash, depth, new)?;
+        old.into_iter().for_each(|old| old.held.retire());
         Ok(())
     }
+}
+
+/// The count at which a table is mostly waste.
+#[inline]
+fn sparse<'gc, E: Hashed<'gc>>(table: Table<'gc, E>) -> usize {
+    table.capacity() / 8
 }
 
 /// Divides a large table's entries by the next bit of their hashes. If a poor `Hash` puts nearly all

@@ -1,13 +1,16 @@
 //! The concurrent hash table under every map.
 //!
-//! Each entry is an object of its own, which tables only point to. So a value is changed in place by
-//! one compare-and-swap, and a table that splits meanwhile cannot lose the write. An entry is removed
-//! at the moment that its value becomes `None`, never comes back, and is unlinked afterwards.
+//! Each entry is an object of its own, which the index only points to. So a value is changed in place
+//! by one compare-and-swap, and a table that splits meanwhile cannot lose the write. An entry is
+//! removed at the moment that its value becomes `None`, never comes back, and is unlinked afterwards.
 //!
 //! No `Hash`, `Eq` or closure of the user's runs under a latch, so each may panic or re-enter.
 
+mod control;
 mod directory;
+mod index;
 mod table;
+mod trie;
 mod walk;
 
 pub(super) use walk::Walk;
@@ -17,8 +20,8 @@ use std::hash::{BuildHasher, Hash};
 
 use super::CellValue;
 use crate::{AllocError, CellAlign, Gc, GcCell, Mutator, Trace};
-use directory::Directory;
-use table::{Hashed, Table};
+use index::{Attempt, Index};
+use table::Hashed;
 
 #[derive(Trace)]
 #[trace(no_root)]
@@ -34,8 +37,6 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>> Hashed<'gc> for Entry<K, V> {
         self.hash
     }
 }
-
-type Tables<'gc, K, V> = Gc<'gc, Directory<'gc, Entry<K, V>>>;
 
 /// An entry, and the value that it had.
 pub(super) type Found<'gc, K, V> = (Gc<'gc, Entry<K, V>>, V);
@@ -69,13 +70,13 @@ pub(super) fn hash_of<Q: Hash + ?Sized>(hasher: &impl BuildHasher, key: &Q) -> u
 #[derive(Trace)]
 #[trace(no_root)]
 pub(super) struct RawMap<'gc, K, V: CellAlign + Copy> {
-    directory: GcCell<Option<Tables<'gc, K, V>>>,
+    index: Index<'gc, Entry<K, V>>,
 }
 
 impl<K, V: CellAlign + Copy> RawMap<'_, K, V> {
     pub fn new() -> Self {
         Self {
-            directory: GcCell::new(None),
+            index: Index::new(),
         }
     }
 }
@@ -83,12 +84,11 @@ impl<K, V: CellAlign + Copy> RawMap<'_, K, V> {
 impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>> RawMap<'gc, K, V> {
     #[inline]
     pub fn len(&self) -> usize {
-        self.directory.get().map_or(0, |directory| directory.len())
+        self.index.len()
     }
 
-    /// A write that is under way lands in the old directory, and so counts as having come first.
     pub fn clear(&self, cx: &Mutator<'gc>) {
-        self.directory.set(cx, None);
+        self.index.clear(cx);
     }
 
     #[inline(always)]
@@ -97,7 +97,7 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>> RawMap<'gc, K, V> {
         hash: u64,
         mut is_wanted: impl FnMut(&K, V) -> bool,
     ) -> Option<Found<'gc, K, V>> {
-        self.directory.get()?.table(hash).find_map(hash, |entry| {
+        self.index.find_map(hash, |entry| {
             let value = entry.value.get()?;
             is_wanted(&entry.key, value).then_some((entry, value))
         })
@@ -133,11 +133,8 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>> RawMap<'gc, K, V> {
             removed = new.is_none();
             Some(new)
         });
-        if result.is_ok()
-            && removed
-            && let Some(directory) = self.directory.get()
-        {
-            directory.remove(cx, entry);
+        if result.is_ok() && removed {
+            self.index.remove(cx, entry);
         }
         result.unwrap_or_else(|kept| kept)
     }
@@ -156,6 +153,33 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>> RawMap<'gc, K, V> {
             if accepted { Step::Remove } else { Step::Keep }
         });
         old.filter(|_| accepted)
+    }
+
+    /// Removes the entries of one table whose values are dead, and leaves the table its size. Unless
+    /// a dead value `may_be_replaced`, no writer can race for its entry, which spares claiming it.
+    pub fn remove_dead(
+        &self,
+        cx: &Mutator<'gc>,
+        entries: Walk<'_, 'gc, K, V>,
+        is_dead: impl Fn(V) -> bool,
+        may_be_replaced: bool,
+    ) {
+        // Listed first, so that the cache misses of `is_dead` overlap.
+        let mut found: Vec<_> = entries.collect();
+        found.retain(|&(_, value)| is_dead(value));
+        let mut dead: Vec<_> = found.into_iter().map(|(entry, _)| entry).collect();
+        if may_be_replaced {
+            let claim = |old: Option<V>| is_dead(old?).then_some(None);
+            dead.retain(|entry| entry.value.try_update(cx, claim).is_ok());
+        }
+        if !dead.is_empty() {
+            self.index.remove_all(cx, &dead);
+        }
+    }
+
+    /// Gives back the room that the table of `hash` does not need.
+    pub fn tidy(&self, cx: &Mutator<'gc>, hash: u64) {
+        self.index.tidy(cx, hash);
     }
 
     /// Changes the entry for a key atomically, present or not, and returns its old value.
@@ -177,10 +201,25 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>> RawMap<'gc, K, V> {
         let Step::Set(value) = change(None) else {
             return Ok(None);
         };
+        self.add(cx, hash, key, value, is_same, |old| change(Some(old)))
+    }
+
+    /// Adds an entry for a key that was just seen to have none. If it has one after all, that gets
+    /// the `change` instead, and its old value is returned.
+    #[inline(always)]
+    pub fn add(
+        &self,
+        cx: &Mutator<'gc>,
+        hash: u64,
+        key: K,
+        value: V,
+        is_same: impl Fn(&K, &K, V) -> bool,
+        mut change: impl FnMut(V) -> Step<V>,
+    ) -> Result<Option<V>, AllocError> {
         let value = GcCell::new(Some(value));
         let new = cx.try_alloc(Entry { hash, key, value })?;
         while let Some(rival) = self.link(cx, new, &is_same)? {
-            if let Some(old) = self.modify(cx, rival, |old| change(Some(old))) {
+            if let Some(old) = self.modify(cx, rival, &mut change) {
                 return Ok(Some(old));
             }
         }
@@ -195,46 +234,32 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>> RawMap<'gc, K, V> {
         new: Gc<'gc, Entry<K, V>>,
         is_same: &impl Fn(&K, &K, V) -> bool,
     ) -> Result<Option<Gc<'gc, Entry<K, V>>>, AllocError> {
-        // Entries with the same hash, whose keys were seen to differ while the latch was free.
+        // Entries with the same hash, whose keys were seen to differ while no latch was held.
         let mut compared: Vec<Found<'gc, K, V>> = Vec::new();
         loop {
-            let directory = match self.directory.get() {
-                Some(directory) => directory,
-                None => self.first_directory(cx)?,
-            };
-            let latched = directory.latch(cx, new.hash);
             let mut expected = compared.iter();
-            let stranger = latched.table.find_map(new.hash, |entry| {
-                entry.value.get()?;
-                (!expected.any(|known| Gc::ptr_eq(known.0, entry))).then_some(())
-            });
-            if stranger.is_some() {
-                compared = Self::colliding(latched.table, new.hash);
-                drop(latched);
-                let mut rivals = compared.iter();
-                if let Some(rival) = rivals.find(|rival| is_same(&new.key, &rival.0.key, rival.1)) {
-                    return Ok(Some(rival.0));
-                }
-            } else if directory.insert(cx, latched, new)? {
-                return Ok(None);
+            let is_expected = |entry: Gc<'gc, Entry<K, V>>| {
+                entry.value.get().is_none() || expected.any(|known| Gc::ptr_eq(known.0, entry))
+            };
+            match self.index.add(cx, new, is_expected)? {
+                Attempt::Added => return Ok(None),
+                Attempt::Again => continue,
+                Attempt::Stranger => compared = self.colliding(new.hash),
+            }
+            let mut rivals = compared.iter();
+            if let Some(rival) = rivals.find(|rival| is_same(&new.key, &rival.0.key, rival.1)) {
+                return Ok(Some(rival.0));
             }
         }
     }
 
     #[cold]
-    fn colliding(table: Table<'gc, Entry<K, V>>, hash: u64) -> Vec<Found<'gc, K, V>> {
+    fn colliding(&self, hash: u64) -> Vec<Found<'gc, K, V>> {
         let mut all = Vec::new();
-        table.find_map(hash, |entry| {
+        self.index.find_map(hash, |entry| {
             all.extend(entry.value.get().map(|value| (entry, value)));
             None::<()>
         });
         all
-    }
-
-    #[cold]
-    fn first_directory(&self, cx: &Mutator<'gc>) -> Result<Tables<'gc, K, V>, AllocError> {
-        let new = cx.try_alloc(Directory::new(cx)?)?;
-        let raced = self.directory.compare_exchange(cx, None, Some(new));
-        Ok(raced.err().flatten().unwrap_or(new))
     }
 }

@@ -1,9 +1,10 @@
 //! Visits a map's entries a table at a time, in the order of the tables' hashes.
 //!
-//! Tables split but never merge, so the hash at which one ends always starts another. That is why an
-//! entry which stays in the map is visited exactly once, however the map grows meanwhile.
+//! Each table serves the hashes from where the last one ended to its own end. That is why an entry
+//! which stays in the map is visited exactly once, however tables split and merge meanwhile.
 
-use super::table::{Table, TableIter};
+use super::control::Control;
+use super::table::TableIter;
 use super::{Entry, Found, RawMap};
 use crate::collections::CellValue;
 use crate::{CellAlign, Trace};
@@ -11,8 +12,18 @@ use crate::{CellAlign, Trace};
 pub(in crate::collections) struct Walk<'a, 'gc, K, V: CellAlign + Copy> {
     map: &'a RawMap<'gc, K, V>,
     entries: TableIter<'gc, Entry<K, V>>,
+    /// Lower hashes have been visited, though a merge may have put them in this table.
+    start: u64,
     /// The hash at which the next table starts, if there is one to visit.
     next: Option<u64>,
+}
+
+impl<K, V: CellAlign + Copy> Walk<'_, '_, K, V> {
+    /// Starts at a place in its table that `dice` chooses.
+    pub fn skipping_some(mut self, dice: u64) -> Self {
+        self.entries.skip_some(dice);
+        self
+    }
 }
 
 impl<K, V: CellAlign + Copy> Clone for Walk<'_, '_, K, V> {
@@ -28,21 +39,22 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>> RawMap<'gc, K, V> {
     pub fn walk(&self) -> Walk<'_, 'gc, K, V> {
         Walk {
             map: self,
-            entries: TableIter::EMPTY,
+            entries: TableIter::of_group(Control::default(), &[]),
+            start: 0,
             next: Some(0),
         }
     }
 
-    /// The entries of the table that `start` falls in, and where the next table starts.
+    /// The entries from the hash `start` to the end of its table, and where the next table starts.
     pub fn walk_table(&self, start: u64) -> (Walk<'_, 'gc, K, V>, Option<u64>) {
-        let table = self.directory.get().map(|directory| directory.table(start));
-        let next = table.and_then(|table| (start | u64::MAX >> table.depth()).checked_add(1));
+        let (entries, depth) = self.index.table(start);
         let walk = Walk {
             map: self,
-            entries: table.map_or(TableIter::EMPTY, Table::iter),
+            entries,
+            start,
             next: None,
         };
-        (walk, next)
+        (walk, (start | u64::MAX >> depth).checked_add(1))
     }
 }
 
@@ -54,7 +66,9 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>> Iterator for Walk<'_, 'gc, K, 
         loop {
             match self.entries.next() {
                 Some(entry) => {
-                    if let Some(value) = entry.value.get() {
+                    if entry.hash >= self.start
+                        && let Some(value) = entry.value.get()
+                    {
                         return Some((entry, value));
                     }
                 }

@@ -20,7 +20,8 @@ pub struct MapIter<'a, 'gc, K, V: CellAlign + Copy>(Walk<'a, 'gc, K, V>);
 pub struct MapCursor(u64);
 
 impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>, S> GcMap<'gc, K, V, S> {
-    /// The keys and their values. The map may be changed meanwhile.
+    /// The keys and their values. The map may be changed meanwhile. The first comes quickly however
+    /// many have been removed, so a map can serve as a work list.
     pub fn iter(&self) -> MapIter<'_, 'gc, K, V> {
         MapIter(self.map.walk())
     }

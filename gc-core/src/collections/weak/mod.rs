@@ -9,15 +9,17 @@ pub use set::WeakSet;
 pub use value_map::WeakValueMap;
 
 use super::CellValue;
-use super::hashed::{RawMap, Step, Walk};
+use super::hashed::{RawMap, Step, spread};
 use crate::sync::Gauge;
 use crate::{AllocError, CellAlign, Ephemeron, Mutator, Trace, Weak};
 
-/// Each new entry pays for a look at this many live ones, or for the removal of eight times as many
-/// dead ones. A dead entry counts as live memory until it is purged, so a whole pass must take well
-/// under one cycle's insertions, or the heap goal creeps.
-const LOOKS_PER_ENTRY: u64 = 4;
-const REMOVALS_PER_LOOK: u64 = 8;
+/// One new entry in this many looks at a few others, and purges their table if one has died. A dead
+/// entry counts as live memory until then, so a round of the tables must take well under one cycle's
+/// insertions, or the heap goal creeps.
+const ADDED_PER_SAMPLE: u64 = 16;
+/// The more of a table is dead, the likelier its purge. So on average a removal costs at most this
+/// many looks.
+const SAMPLE: usize = 8;
 
 type TryStep<V> = Result<Step<V>, AllocError>;
 
@@ -37,30 +39,35 @@ impl<K: ?Sized, V: ?Sized> Mortal for Ephemeron<'_, K, V> {
     }
 }
 
-/// A map whose insertions purge it, a table at a time.
+/// A map whose insertions purge it, a table at a time. If it `REVIVES`, they may also give a dead
+/// entry a new value.
 #[derive(Trace)]
 #[trace(no_root)]
-struct Purged<'gc, K, V: CellAlign + Copy> {
+struct Purged<'gc, K, V: CellAlign + Copy, const REVIVES: bool = false> {
     raw: RawMap<'gc, K, V>,
-    /// Looks that were taken and are not yet paid for.
+    /// Counts new entries. A race only puts off a sample, so it takes no atomic addition.
     #[trace(skip)]
-    owed: Gauge,
-    /// The hash of the next table to purge. A race only repeats one.
+    added: Gauge,
+    /// The hash of the next table to sample. A race only repeats one.
     #[trace(skip)]
     cursor: Gauge,
 }
 
-impl<K, V: CellAlign + Copy> Purged<'_, K, V> {
+impl<K, V: CellAlign + Copy, const REVIVES: bool> Purged<'_, K, V, REVIVES> {
     fn new() -> Self {
         Self {
             raw: RawMap::new(),
-            owed: Gauge::default(),
+            added: Gauge::default(),
             cursor: Gauge::default(),
         }
     }
 }
 
-impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc> + Mortal> Purged<'gc, K, V> {
+impl<'gc, K, V, const REVIVES: bool> Purged<'gc, K, V, REVIVES>
+where
+    K: Trace<'gc> + 'gc,
+    V: CellValue<'gc> + Mortal,
+{
     /// As [`RawMap::upsert`], but `change` allocates, and the entry is kept if that fails.
     #[inline]
     fn upsert(
@@ -78,38 +85,40 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc> + Mortal> Purged<'gc, K, V> {
                 .unwrap_or(Step::Keep)
         })?;
         if old.is_none() {
-            self.owed.sub(LOOKS_PER_ENTRY);
-            if self.owed.balance() == 0 {
-                self.purge_next_table(cx);
-            }
+            self.note_addition(cx);
         }
         refusal.map_or(Ok(old), Err)
     }
 
+    #[inline]
+    fn note_addition(&self, cx: &Mutator<'gc>) {
+        let added = self.added.get() + 1;
+        self.added.set(added);
+        if added.is_multiple_of(ADDED_PER_SAMPLE) {
+            self.sample_next_table(cx, spread(added));
+        }
+    }
+
     #[cold]
-    fn purge_next_table(&self, cx: &Mutator<'gc>) {
-        let (entries, next) = self.raw.walk_table(self.cursor.get());
+    fn sample_next_table(&self, cx: &Mutator<'gc>, dice: u64) {
+        let start = self.cursor.get();
+        let (entries, next) = self.raw.walk_table(start);
         self.cursor.set(next.unwrap_or(0));
-        self.owed
-            .add(self.purge_among(cx, entries).max(LOOKS_PER_ENTRY));
+        let mut sample = entries.clone().skipping_some(dice).take(SAMPLE);
+        if sample.any(|(_, value)| value.has_died()) {
+            self.raw.remove_dead(cx, entries, V::has_died, REVIVES);
+            self.raw.tidy(cx, start);
+        }
     }
 
     fn purge(&self, cx: &Mutator<'gc>) {
-        self.purge_among(cx, self.raw.walk());
-    }
-
-    /// Returns what it cost, in looks.
-    fn purge_among(&self, cx: &Mutator<'gc>, entries: Walk<'_, 'gc, K, V>) -> u64 {
-        let (mut live, mut dead) = (0, 0);
-        for (entry, value) in entries {
-            if value.has_died() {
-                self.raw.remove_if(cx, entry, V::has_died);
-                dead += 1;
-            } else {
-                live += 1;
-            }
+        let mut next = Some(0);
+        while let Some(start) = next {
+            let entries;
+            (entries, next) = self.raw.walk_table(start);
+            self.raw.remove_dead(cx, entries, V::has_died, REVIVES);
+            self.raw.tidy(cx, start);
         }
-        live + dead / REMOVALS_PER_LOOK
     }
 }
 

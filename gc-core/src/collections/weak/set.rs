@@ -46,8 +46,7 @@ impl<'gc, T: Hash + Eq + ?Sized + 'gc, S: BuildHasher> WeakSet<'gc, T, S> {
     where
         T: Borrow<Q>,
     {
-        let hash = hash_of(&self.hasher, value);
-        self.find(cx, hash, value)?.1.upgrade(cx)
+        self.member(cx, hash_of(&self.hasher, value), value)
     }
 
     allocating!(
@@ -58,7 +57,8 @@ impl<'gc, T: Hash + Eq + ?Sized + 'gc, S: BuildHasher> WeakSet<'gc, T, S> {
             cx: &Mutator<'gc>,
             value: Gc<'gc, T>,
         ) -> Result<Gc<'gc, T>, AllocError> {
-            self.add(cx, hash_of(&self.hasher, &*value), value)
+            let hash = hash_of(&self.hasher, &*value);
+            (self.member::<T>(cx, hash, &value)).map_or_else(|| self.add(cx, hash, value), Ok)
         }
     );
 
@@ -99,7 +99,7 @@ impl<'gc, T: Hash + Eq + ?Sized + 'gc, S: BuildHasher> WeakSet<'gc, T, S> {
         T: Borrow<Q>,
     {
         let hash = hash_of(&self.hasher, value);
-        if let Some(member) = (self.find(cx, hash, value)).and_then(|(_, weak)| weak.upgrade(cx)) {
+        if let Some(member) = self.member(cx, hash, value) {
             return Ok(member);
         }
         let made = make()?;
@@ -132,6 +132,15 @@ impl<'gc, T: Hash + Eq + ?Sized + 'gc, S: BuildHasher> WeakSet<'gc, T, S> {
         self.map.raw.find(hash, |(), weak| equals(cx, weak, value))
     }
 
+    #[inline(always)]
+    fn member<Q: Eq + ?Sized>(&self, cx: &Mutator<'gc>, hash: u64, value: &Q) -> Option<Gc<'gc, T>>
+    where
+        T: Borrow<Q>,
+    {
+        self.find(cx, hash, value)?.1.upgrade(cx)
+    }
+
+    /// Adds what was just seen to be missing, and returns it, or the equal member that came first.
     fn add(
         &self,
         cx: &Mutator<'gc>,
@@ -139,11 +148,10 @@ impl<'gc, T: Hash + Eq + ?Sized + 'gc, S: BuildHasher> WeakSet<'gc, T, S> {
         value: Gc<'gc, T>,
     ) -> Result<Gc<'gc, T>, AllocError> {
         let is_same = |_: &(), _: &(), weak| equals::<T, T>(cx, weak, &value);
-        let found = self.map.upsert(cx, hash, (), is_same, |old| match old {
-            Some(_) => Ok(Step::Keep),
-            None => cx.try_downgrade(value).map(Step::Set),
-        })?;
-        Ok(found.and_then(|weak| weak.upgrade(cx)).unwrap_or(value))
+        let weak = cx.try_downgrade(value)?;
+        let rival = (self.map.raw).add(cx, hash, (), weak, is_same, |_| Step::Keep)?;
+        self.map.note_addition(cx);
+        Ok(rival.and_then(|weak| weak.upgrade(cx)).unwrap_or(value))
     }
 }
 
@@ -153,8 +161,11 @@ impl<'gc, S: BuildHasher> WeakSet<'gc, StrObject, S> {
         #[panicking(intern)]
         #[inline]
         pub fn try_intern(&self, cx: &Mutator<'gc>, text: &str) -> Result<GcStr<'gc>, AllocError> {
-            let copy = || cx.try_alloc_thin_str(text).map(GcStr::object);
-            let member = self.try_get_or_insert_with(cx, text, copy)?;
+            let hash = hash_of(&self.hasher, text);
+            let member = match self.member(cx, hash, text) {
+                Some(member) => member,
+                None => self.add(cx, hash, cx.try_alloc_thin_str(text)?.object())?,
+            };
             Ok(GcStr::from_object(member))
         }
     );

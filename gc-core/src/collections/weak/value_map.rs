@@ -30,7 +30,7 @@ use crate::{AllocError, Gc, Mutator, Trace, Weak};
 /// ```
 #[derive(Trace)]
 pub struct WeakValueMap<'gc, K, V: ?Sized, S = RandomState> {
-    map: Purged<'gc, K, Weak<'gc, V>>,
+    map: Purged<'gc, K, Weak<'gc, V>, true>,
     #[trace(skip)]
     hasher: S,
 }

@@ -65,6 +65,41 @@ fn an_entry_that_stays_is_visited_once_while_the_map_grows_and_shrinks() {
 }
 
 #[test]
+fn an_entry_that_stays_is_visited_once_while_tables_merge() {
+    for removed_at in [1, 5, 25, 49] {
+        Heap::new().enter(|cx| {
+            let map: GcMap<u32, ()> = GcMap::from_iter_in(cx, (0..10_000).map(|key| (key, ())));
+            let mut seen = HashSet::new();
+            for &key in map.keys().filter(|&&key| key < 50) {
+                assert!(seen.insert(key), "{key} came twice");
+                if seen.len() == removed_at {
+                    map.retain(cx, |&key, ()| key < 50);
+                    assert_eq!(map.scan(MapCursor::default()).1, None);
+                }
+            }
+            assert_eq!(seen.len(), 50);
+        });
+    }
+}
+
+#[test]
+fn a_small_map_frees_what_is_removed_and_allocates_nothing_to_do_so() {
+    let (heap, probes) = (manual_heap(), Probes::default());
+    let root = heap.enter(|cx| {
+        let entries = (0..8).map(|_| (probes.make(cx), probes.make(cx)));
+        cx.root(cx.alloc(GcMap::<Probe, Probe>::from_iter_in(cx, entries)))
+    });
+    heap.collect();
+    let before = heap.stats().allocated_objects;
+    for left in (0..8).rev() {
+        root.with(|cx, map| assert!(map.drain(cx).next().is_some() && map.len() == left));
+        heap.collect();
+        assert_eq!(probes.alive(), left * 2);
+    }
+    assert_eq!(heap.stats().allocated_objects, before);
+}
+
+#[test]
 fn a_scan_comes_in_small_parts_across_scopes() {
     let heap = manual_heap();
     let root = heap.enter(|cx| {
@@ -108,7 +143,7 @@ fn churn_allocates_only_entries_and_draining_gives_the_tables_back() {
     assert!(churned.live_bytes < full.live_bytes * 11 / 10);
     heap.enter(|cx| assert_eq!(root.get(cx).drain(cx).count(), 30_000));
     heap.collect();
-    assert!(heap.stats().live_bytes < full.live_bytes / 10);
+    assert!(heap.stats().live_bytes < full.live_bytes / 1000);
 }
 
 #[test]

@@ -166,6 +166,7 @@ proptest! {
     #[test]
     fn a_map_behaves_as_hash_map_does(
         mask in prop_oneof![Just(u64::MAX), Just(0x3ff), Just(0xff << 56)],
+        keys in prop_oneof![Just(8u32), Just(4000), Just(4000)],
         steps in vec((0..11u8, 0..4000u32, 1..800u32, any::<u32>()), 0..30),
     ) {
         let (heap, mut model) = (manual_heap(), HashMap::new());
@@ -175,7 +176,7 @@ proptest! {
         for (operation, first, count, value) in steps {
             heap.enter(|cx| {
                 let map = root.get(cx);
-                for key in first..first + count {
+                for key in (first % keys..).take((count % keys) as usize) {
                     apply_to_map(cx, &map, &mut model, (operation, key, value ^ key));
                 }
                 if value % 16 == 0 {

@@ -89,6 +89,40 @@ fn insertions_and_updates_survive_splits() {
     });
 }
 
+/// Each thread adds 2,000 keys of its own and removes them again, in waves.
+#[test]
+fn keys_that_stay_are_found_while_tables_split_and_merge() {
+    let heap = restless_heap();
+    let root = heap.enter(|cx| {
+        let stayers = (0..40).map(|key| ((THREADS, key), cx.alloc(key)));
+        cx.root(cx.alloc(GcMap::<(u64, u64), Gc<u64>>::from_iter_in(cx, stayers)))
+    });
+    race(&heap, 16_000, |cx, thread, n| {
+        let (map, key) = (root.get(cx), (thread, n % 2000));
+        match n / 2000 % 2 {
+            0 => assert_eq!(map.insert(cx, key, cx.alloc(n)), None),
+            _ => assert_eq!(*map.remove(cx, &key).unwrap(), n - 2000),
+        }
+        assert_eq!(*map.get(&(THREADS, n % 40)).unwrap(), n % 40);
+        if n % 250 == 0 {
+            assert_eq!(map.keys().filter(|key| key.0 == THREADS).count(), 40);
+        }
+    });
+    root.with(|_, map| assert_eq!((map.len(), map.iter().count()), (40, 40)));
+}
+
+#[test]
+fn a_small_map_loses_no_insertion_or_removal() {
+    let heap = restless_heap();
+    let root = heap.enter(|cx| cx.root(cx.alloc(GcMap::<u64, Gc<u64>>::new())));
+    race(&heap, 10_000, |cx, thread, n| {
+        let map = root.get(cx);
+        assert_eq!(map.insert(cx, thread, cx.alloc(n)), None);
+        assert_eq!(*map.remove(cx, &thread).unwrap(), n);
+    });
+    root.with(|_, map| assert_eq!((map.len(), map.iter().count()), (0, 0)));
+}
+
 #[test]
 fn each_value_put_under_colliding_keys_comes_out_once() {
     let (heap, taken) = (restless_heap(), AtomicU64::new(0));

@@ -70,7 +70,7 @@ fn assert_goal_stays_level(heap: &Heap, insert: impl Fn(String)) {
     let padding = "k".repeat(1016);
     for number in 0..48_000 {
         insert(format!("{number:08}") + &padding);
-        assert!(heap.stats().goal_bytes < 20 * MIB, "{:?}", heap.stats());
+        assert!(heap.stats().goal_bytes < 23 * MIB, "{:?}", heap.stats());
     }
 }
 

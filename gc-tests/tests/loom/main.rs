@@ -7,6 +7,7 @@
 
 mod allocation;
 mod barrier;
+mod containers;
 mod ephemerons;
 mod finalizers;
 mod gate;

@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use std::iter::once;
 use std::ops::Range;
 
+use foldhash::fast::FixedState;
+
 use super::Request;
 use crate::memory::{Epoch, SpanRef, prefetch_to_write};
 use crate::sync::{sized, write_in_place};
@@ -156,7 +158,8 @@ impl Cursor {
 
 pub(crate) struct Cursors {
     places: [Cursor; PLACES],
-    overflow: HashMap<(TypeId, usize), Cursor>,
+    /// Its order is fixed, so that a loom model repeats itself.
+    overflow: HashMap<(TypeId, usize), Cursor, FixedState>,
 }
 
 impl Cursors {
@@ -169,7 +172,7 @@ impl Cursors {
             let places = write_in_place!(
                 place,
                 Cursors {
-                    overflow: HashMap::new(),
+                    overflow: HashMap::default(),
                     ..places
                 }
             );

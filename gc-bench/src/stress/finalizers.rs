@@ -11,7 +11,7 @@ use super::node::seal;
 pub struct Mortal<'gc> {
     id: u64,
     seal: Gc<'gc, u64>,
-    weak_seal: Weak<'gc, u64>,
+    itself: GcCell<Option<Weak<'gc, Mortal<'gc>>>>,
     next: GcCell<Option<Gc<'gc, Mortal<'gc>>>>,
     is_finalized: AtomicBool,
 }
@@ -27,7 +27,7 @@ pub fn bury<'gc>(cx: &Mutator<'gc>, morgue: Morgue<'gc>, dice: &mut Dice) {
             "a finalized object was damaged"
         );
         assert!(
-            dead.weak_seal.is_dead(),
+            dead.itself.get().is_some_and(Weak::is_dead),
             "a weak pointer outlived its target"
         );
         assert!(
@@ -37,11 +37,10 @@ pub fn bury<'gc>(cx: &Mutator<'gc>, morgue: Morgue<'gc>, dice: &mut Dice) {
     }
     let mut make = || {
         let id = dice.draw();
-        let seal = cx.alloc(seal(id));
         cx.alloc(Mortal {
             id,
-            seal,
-            weak_seal: cx.downgrade(seal),
+            seal: cx.alloc(seal(id)),
+            itself: GcCell::new(None),
             next: GcCell::new(None),
             is_finalized: AtomicBool::new(false),
         })
@@ -49,6 +48,7 @@ pub fn bury<'gc>(cx: &Mutator<'gc>, morgue: Morgue<'gc>, dice: &mut Dice) {
     let ring = [make(), make(), make()];
     for (index, &mortal) in ring.iter().enumerate() {
         morgue.watch(cx, mortal);
+        mortal.itself.set(cx, Some(cx.downgrade(mortal)));
         mortal.next.set(cx, Some(ring[(index + 1) % ring.len()]));
     }
 }

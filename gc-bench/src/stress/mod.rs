@@ -121,13 +121,18 @@ fn run(heap: Heap, seed: u64, end: Instant, pulses: &[Pulse]) {
     );
 }
 
+/// What brings a whole cycle is done only now and then, so that most are minor.
+fn wants_whole_cycle(heap: &Heap) -> bool {
+    heap.stats().cycles.is_multiple_of(6)
+}
+
 /// Keeps a cycle due, and varies who does its work.
 fn urge_collector(heap: &Heap, dice: &mut Dice) {
     heap.request_minor_collection();
-    match dice.below(32) {
-        0 => heap.collect(),
-        1..4 => heap.request_collection(),
-        4..18 => while heap.step_once(1 + dice.below(256)) && !dice.one_in(500) {},
+    match dice.below(16) {
+        0 if wants_whole_cycle(heap) => heap.collect(),
+        1 if wants_whole_cycle(heap) => heap.request_collection(),
+        2..9 => while heap.step_once(1 + dice.below(256)) && !dice.one_in(500) {},
         _ => thread::sleep(Duration::from_micros(200)),
     }
 }

@@ -26,8 +26,7 @@ pub fn play(graph: &Graph, dice: &mut Dice) {
         34..200 => with_rewirer(graph, dice, nested),
         200..600 => move_a_root(graph, dice),
         600..700 => graph.heap.attach(|thread| descend(thread, graph, dice, 12)),
-        // Seldom, since the cycle after one that finalizes is whole.
-        700..703 => {
+        700..720 if super::wants_whole_cycle(&graph.heap) => {
             (graph.heap).enter(|cx| super::finalizers::bury(cx, graph.morgue.get(cx), dice))
         }
         19_000..19_700 => graph.shelf.with(|cx, shelf| shelf.shuffle(cx, dice)),

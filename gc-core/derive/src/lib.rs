@@ -7,6 +7,7 @@ mod cell_align;
 mod model;
 mod pack;
 mod params;
+mod remedies;
 mod rootable;
 mod trace;
 

@@ -6,6 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Ident, Lifetime, Type, WherePredicate, parse_quote, parse_quote_spanned};
 
 use crate::model::{Field, Model, Variant};
+use crate::remedies;
 
 pub fn implement(model: &Model) -> TokenStream {
     let (krate, name) = (&model.krate, &model.input.ident);
@@ -23,6 +24,7 @@ pub fn implement(model: &Model) -> TokenStream {
     let (tracer, walk) = (local("__tracer"), local("__walk"));
     let no_drop = (model.can_hold_pointers()).then(|| quote!(#walk.has_no_drop::<Self>();));
     let arms = model.variants.iter().map(|v| arm(v, &tracer, &walk));
+    let locks = remedies::std_locks(model);
     quote! {
         #[automatically_derived]
         unsafe impl #impl_generics #krate::Trace<#brand> for #name #type_generics #where_clause {
@@ -43,6 +45,7 @@ pub fn implement(model: &Model) -> TokenStream {
                 #walk: #krate::__private::Walk<'__value, #brand>,
             ) {
                 #no_drop
+                #locks
                 match *self { #(#arms)* }
             }
 
@@ -54,7 +57,7 @@ pub fn implement(model: &Model) -> TokenStream {
     }
 }
 
-fn local(name: &str) -> Ident {
+pub fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 
@@ -63,7 +66,7 @@ fn local(name: &str) -> Ident {
 /// Traced fields are checked in the body and not here, where a recursive type would be a cycle.
 pub fn bounds(model: &Model, brand: &Lifetime) -> Vec<WherePredicate> {
     let krate = &model.krate;
-    let mut bounds = Vec::new();
+    let mut bounds = vec![remedies::assume_thread_safe(model)];
     for param in &model.params.all {
         let name = &param.name;
         if param.traced && !param.plain {

@@ -124,6 +124,7 @@ impl<T: CellAlign + Copy> GcCell<T> {
 }
 
 // SAFETY: it reports the value that it holds now, and any later one goes through the barrier.
+#[diagnostic::do_not_recommend]
 unsafe impl<'gc, T: Trace<'gc> + CellAlign + Copy> Trace<'gc> for GcCell<T> {
     #[inline(always)]
     fn has_pointers() -> bool {

@@ -4,7 +4,11 @@
 //! included. But an impl of the real trait has the real trait's argument types. So each check is an
 //! inherent method of an argument, which nothing can shadow, and no path has to be trusted.
 
+mod remedies;
+
 use std::marker::PhantomData;
+
+pub use remedies::{AnyOtherType, Lock, ThreadSafe};
 
 use super::{Rebrand, Trace, Tracer, Walk};
 
@@ -56,7 +60,7 @@ impl<'a, 'gc, T: ?Sized> Field<'a, 'gc, T> {
 
     /// Compiles only for a type that can hold no pointer and no borrow.
     #[inline(always)]
-    pub fn skipped<D: ?Sized + Send + Sync + 'static>(self)
+    pub fn skipped<D: ?Sized + ThreadSafe + 'static>(self)
     where
         T: Is<D>,
     {

@@ -31,7 +31,9 @@ pub(crate) use walk::{Walk, trace_by_walking};
 #[doc(hidden)]
 pub mod __private {
     pub use super::align::{Aligned, width_of, width_of_option};
-    pub use super::checks::{Rebranding, TypeThatCanHoldPointersMustNotImplementDrop};
+    pub use super::checks::{
+        AnyOtherType, Lock, Rebranding, ThreadSafe, TypeThatCanHoldPointersMustNotImplementDrop,
+    };
     pub use super::walk::Walk;
 }
 

@@ -17,7 +17,9 @@ use super::{Tracer, Walk};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored in the heap, since it is not `Trace`",
     note = "derive `Trace` for your own types; a foreign one can go in `Untraced` or a `#[trace(skip)]` field",
-    note = "to mutate a value in the heap, use `GcCell` or `GcMutex`"
+    note = "to mutate a value in the heap, use `GcMutex` in place of `RefCell`, or `GcCell` if it is `Copy`",
+    note = "to share a value, use `Gc` in place of `Rc`; to keep one that holds no `Gc` on its thread, use `ThreadBound`",
+    note = "for a function pointer, write `fn(..)` and not an alias as a field's type; a struct of that one field can stand for the alias"
 )]
 pub unsafe trait Trace<'gc>: Send + Sync {
     /// Whether a value of this type can hold a pointer. If not, it is marked and never scanned.
@@ -60,6 +62,10 @@ pub unsafe trait Trace<'gc>: Send + Sync {
 /// # Safety
 ///
 /// `Of<'a>` is `Self` with its brand, and nothing else, replaced by `'a`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be named outside its scope",
+    note = "derive `Trace`, without `#[trace(no_root)]`"
+)]
 pub unsafe trait Rootable: Sized {
     /// This type under the brand `'a`.
     type Of<'a>: Trace<'a> + 'a;
@@ -94,6 +100,11 @@ pub trait Plain: 'static + for<'a> Trace<'a> + for<'a> Rootable<Of<'a> = Self> {
 impl<T: 'static + for<'a> Trace<'a> + for<'a> Rootable<Of<'a> = T>> Plain for T {}
 
 /// The alignment that a cell gives this type, so that one instruction can read or write it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot go in a `GcCell` or a `GcVec`, or be a `GcMap`'s value",
+    label = "these hold only values that are `Copy` and `Trace`",
+    note = "use `GcMutex` for any other value, `GcVec` for a list that grows, or put the value behind a `Gc`"
+)]
 pub trait CellAlign {
     /// A type with that alignment, or `()` for the value's own.
     type Align: Alignment;

@@ -40,6 +40,7 @@ macro_rules! function {
     ($($param:ident)*) => {
         // SAFETY: it holds no data. The bounds keep other brands out of its signature, or a
         // downcast could turn the identity function into one that changes a pointer's brand.
+        #[diagnostic::do_not_recommend]
         unsafe impl<'gc, $($param: Trace<'gc>,)* R: Trace<'gc>> Trace<'gc> for fn($($param),*) -> R {
             #[inline]
             fn has_pointers() -> bool {

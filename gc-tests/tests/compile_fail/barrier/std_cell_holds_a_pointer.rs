@@ -8,10 +8,10 @@ fn cell<'gc>(cx: &Mutator<'gc>, gc: Gc<'gc, u8>) {
 }
 
 #[derive(Trace)]
-struct Locked<'gc>(Mutex<Gc<'gc, u8>>); //~ `'gc` must outlive `'static`
+struct Locked<'gc>(Mutex<Gc<'gc, u8>>); //~ cannot hold a pointer
 
 #[derive(Trace)]
-struct Shared<'gc>(RwLock<Gc<'gc, u8>>); //~ `'gc` must outlive `'static`
+struct Shared<'gc>(RwLock<Gc<'gc, u8>>); //~ cannot hold a pointer
 
 #[derive(Trace)]
-struct Once<'gc>(OnceLock<Gc<'gc, u8>>); //~ `'gc` must outlive `'static`
+struct Once<'gc>(OnceLock<Gc<'gc, u8>>); //~ cannot hold a pointer

@@ -6,4 +6,4 @@ struct Local(u8);
 
 type Rooted = <Local as Rootable>::Of<'static>;
 
-fn keep(_: Rooted) {} //~ `Local: Rootable` is not satisfied
+fn keep(_: Rooted) {} //~ `Local` cannot be named outside its scope

@@ -82,10 +82,10 @@
 //! | Keeping a value alive | [`Kept`] across one thread's safepoints, [`Root`] or [`Stash`] anywhere |
 //! | A field that changes | [`GcCell`] for a `Copy` value, [`GcOnce`] to set it once, [`GcMutex`] for any other |
 //! | A pointer to a field, an element, a range or a trait object | [`project!`] |
-//! | Growing collections | [`GcVec`], [`GcMap`] |
+//! | Growing collections | [`GcVec`], [`GcMap`], and in order [`GcBTreeMap`] or [`GcIndexMap`] |
 //! | One-word pointers to slices, strings or any type | [`GcSlice`], [`GcStr`], [`GcAny`] |
 //! | Pointers that do not keep their targets alive | [`Weak`], [`WeakRoot`], [`WeakKeyMap`], [`WeakValueMap`] |
-//! | Work after an object dies | `Drop` on a field, or [`Mutator::add_cleanup`] |
+//! | Work after an object dies | `Drop` on a field, or [`Mutator::add_cleanup`]; [`Finalizers`] to see the object |
 //! | Memory that an object owns other than through std's types | [`Charge`] |
 //! | Allocating on several threads within one scope | [`SharedScope`] |
 //! | `GOGC`, memory limits and threads | [`HeapBuilder`] |
@@ -95,6 +95,8 @@
 //!
 //! - `verify` checks each concurrent mark with a second one, and poisons freed memory.
 //! - `tracing` and `metrics` report cycles and the heap's figures through those crates.
+//! - `serde` adds `derive(Save)`, `Mutator::save` and `Mutator::load`, which store a graph in any format.
+//! - `bytes`, `hashbrown`, `indexmap` and `smallvec` make those crates' containers [`Trace`].
 //!
 //! Under `--cfg loom`, the whole API works inside `loom::model`.
 
@@ -123,6 +125,8 @@ mod process;
 mod protocol;
 mod roots;
 mod runtime;
+#[cfg(feature = "serde")]
+mod saving;
 mod services;
 mod stats;
 mod sync;
@@ -132,16 +136,20 @@ mod walk;
 
 pub use api::__project;
 pub use api::{
-    AllocError, Charge, Ephemeron, Finalizers, Gc, GcAny, GcCell, GcMutex, GcMutexGuard, GcOnce,
-    GcSlice, GcStr, Heap, HeapBuilder, Identical, Identity, Kept, Late, Mutator, Root, SharedScope,
-    SliceObject, Stash, StrObject, Thread, Weak, WeakHeap, WeakRoot,
+    AllocError, Charge, Ephemeron, Finalizers, Gc, GcAny, GcCell, GcMutex, GcMutexGuard,
+    GcMutexReadGuard, GcOnce, GcSlice, GcStr, Heap, HeapBuilder, Identical, Identity, Kept, Late,
+    Mutator, ObjectOf, Pack, Packed, Root, SharedScope, SliceObject, Stash, StrObject, Thread,
+    ThreadBound, Weak, WeakHeap, WeakRoot,
 };
-pub use api::{GcMutexReadGuard, ObjectOf, Pack, Packed, ThreadBound};
 pub use collections::*;
 pub use config::{Collector, ConfigError, Gogc, parse_bytes};
+#[cfg(feature = "serde")]
+pub use gc_core_derive::Save;
 pub use gc_core_derive::{Pack, Trace};
 pub use inspect::*;
 pub use protocol::Phase;
+#[cfg(feature = "serde")]
+pub use saving::{__save, Save, SaveError, Saved};
 pub use stats::{Activity, ActivityKind, Bucket, CpuTimes, CycleRecord, Histogram, Pause, Stats};
 pub use trace::{__private, Untraced};
 pub use trace::{CellAlign, Plain, Rebrand, Rootable, Trace, Tracer};

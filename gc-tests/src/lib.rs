@@ -9,3 +9,8 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/runtimes.md")]
 struct Runtimes;
+
+/// Runs the saving guide's samples as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/saving.md")]
+struct Saving;

@@ -11,7 +11,7 @@ use syn::visit::{self, Visit};
 use syn::{Attribute, Item, Meta, Token, Type, UseTree, Visibility};
 
 /// From the bottom. The order is total, so any circle has a path that points up.
-const LAYERS: [&str; 20] = [
+const LAYERS: [&str; 21] = [
     "sync",
     "process",
     "config",
@@ -32,6 +32,7 @@ const LAYERS: [&str; 20] = [
     "api",
     "collections",
     "inspect",
+    "saving",
 ];
 const MOST_FIELDS: usize = 14;
 const MOST_FILES_OF_METHODS: usize = 3;

@@ -12,6 +12,7 @@ mod life;
 mod node;
 mod ordered;
 mod rewire;
+mod saving;
 mod scopes;
 mod values;
 mod watchdog;

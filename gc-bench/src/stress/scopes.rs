@@ -31,6 +31,7 @@ pub fn play(graph: &Graph, dice: &mut Dice) {
         }
         19_000..19_700 => graph.shelf.with(|cx, shelf| shelf.shuffle(cx, dice)),
         19_700.. => (graph.heap).enter(|cx| graph.ordered_maps.get(cx).play(cx, dice)),
+        720 => super::saving::copy_while_rewired(&graph.heap, dice),
         _ => with_rewirer(graph, dice, short),
     }
 }

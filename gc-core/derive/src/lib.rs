@@ -1,14 +1,16 @@
-//! The `Trace` and `Pack` derives. Use them through `gc_core`, which re-exports them.
+//! The `Trace`, `Pack` and `Save` derives. Use them through `gc_core`, which re-exports them.
 
 #![forbid(unsafe_code)]
 
 mod attributes;
 mod cell_align;
+mod flat;
 mod model;
 mod pack;
 mod params;
 mod remedies;
 mod rootable;
+mod save;
 mod trace;
 
 use proc_macro::TokenStream;
@@ -49,4 +51,16 @@ pub fn derive_pack(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
     let output = Model::new(&input).and_then(|model| pack::implement(&model));
     output.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Implements `Save` for a struct or an enum that derives `Trace`.
+///
+/// Each traced field must be `Save`. One with `#[trace(skip)]` must be `Clone`, `Serialize` and
+/// `Deserialize`. serde's attributes, such as `rename`, `default` and `skip`, shape what is stored.
+#[proc_macro_derive(Save, attributes(trace, serde))]
+pub fn derive_save(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    (Model::new(&input).and_then(|model| save::implement(&model)))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }

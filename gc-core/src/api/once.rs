@@ -207,8 +207,20 @@ impl<'gc> Mutator<'gc> {
     where
         T: Trace<'gc> + 'gc,
     {
-        let late = Late(self.try_alloc(GcOnce::new())?);
-        let value = build(late)?;
+        let late = self.reserve_late()?;
+        self.build_late(late, build(late)?)
+    }
+
+    pub(crate) fn reserve_late<T: Trace<'gc>>(&self) -> Result<Late<'gc, T>, AllocError> {
+        self.try_alloc(GcOnce::new()).map(Late)
+    }
+
+    /// Whoever reserved `late` calls this, once.
+    pub(crate) fn build_late<T: Trace<'gc> + 'gc>(
+        &self,
+        late: Late<'gc, T>,
+        value: T,
+    ) -> Result<Gc<'gc, T>, AllocError> {
         let owned = self.admit(Walk::measure(&value).bytes)?;
         // Only this call can fill the cell.
         let _ = late.0.fill(self, value);

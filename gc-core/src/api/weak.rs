@@ -233,3 +233,38 @@ impl<'gc> Mutator<'gc> {
         Ok(object)
     }
 }
+
+#[cfg(feature = "serde")]
+mod dead {
+    //! Weak pointers that are born dead, for loading. They watch nothing, so they are not listed.
+
+    use std::ptr::NonNull;
+
+    use super::*;
+    use crate::memory::Epoch;
+    use crate::roots::{Proof, Watch};
+
+    fn dead_box<T: ?Sized>(dangling: NonNull<T>) -> WeakBox {
+        WeakBox {
+            watch: Watch::new(Address::new(0), Proof::marked(Epoch::WHITE)),
+            target: RawPointer::new(dangling),
+        }
+    }
+
+    impl<'gc, T: ?Sized> Weak<'gc, T> {
+        pub(crate) fn dead(cx: &Mutator<'gc>, dangling: NonNull<T>) -> Result<Self, AllocError> {
+            Ok(Self(cx.try_alloc(dead_box(dangling))?, PhantomData))
+        }
+    }
+
+    impl<'gc, K: ?Sized, V: ?Sized> Ephemeron<'gc, K, V> {
+        pub(crate) fn dead(cx: &Mutator<'gc>, dangling: NonNull<K>) -> Result<Self, AllocError> {
+            let pair = EphemeronBox {
+                key: dead_box(dangling),
+                value: RawPointer::UNSET,
+                value_address: Address::new(0),
+            };
+            Ok(Self(cx.try_alloc(pair)?, PhantomData))
+        }
+    }
+}

@@ -15,12 +15,13 @@ use super::{CellAlign, Rebrand, Rootable, Trace, Tracer, Walk, trace_by_walking}
 
 /// Implements `Trace` and `Rootable` for a type that holds its parameters and nothing else.
 ///
-/// A parameter after `;` is a hasher. It is not traced, so it must be `'static`.
+/// A parameter after `;` is a hasher. It is not traced, so it must be `'static`. One in brackets is
+/// a length.
 macro_rules! container {
-    ($name:ident<$($param:ident),* $(; $hasher:ident)?>, |$this:ident, $tracer:ident, $walk:ident| $visit:expr) => {
+    ($name:ident<$($param:ident),* $(; $hasher:ident)?> $([$len:ident])?, |$this:ident, $tracer:ident, $walk:ident| $visit:expr) => {
         // SAFETY: `$visit` reports every element; see also the head of this file.
-        unsafe impl<'gc, $($param: Trace<'gc>),* $(, $hasher: Send + Sync + 'static)?> Trace<'gc>
-            for $name<$($param),* $(, $hasher)?>
+        unsafe impl<'gc, $($param: Trace<'gc>),* $(, $hasher: Send + Sync + 'static)? $(, const $len: usize)?> Trace<'gc>
+            for $name<$($param),* $(, $hasher)? $(, $len)?>
         {
             #[inline]
             fn has_pointers() -> bool {
@@ -44,10 +45,10 @@ macro_rules! container {
         }
 
         // SAFETY: only the elements have a brand.
-        unsafe impl<$($param: Rootable),* $(, $hasher: Send + Sync + 'static)?> Rootable
-            for $name<$($param),* $(, $hasher)?>
+        unsafe impl<$($param: Rootable),* $(, $hasher: Send + Sync + 'static)? $(, const $len: usize)?> Rootable
+            for $name<$($param),* $(, $hasher)? $(, $len)?>
         {
-            type Of<'a> = $name<$($param::Of<'a>),* $(, $hasher)?>;
+            type Of<'a> = $name<$($param::Of<'a>),* $(, $hasher)? $(, $len)?>;
         }
     };
 }
@@ -55,8 +56,8 @@ macro_rules! container {
 /// As `container!`, for a type that keeps its elements elsewhere, and so can contain itself.
 /// `$buffer` gives the bytes that it has allocated, from those of one element.
 macro_rules! collection {
-    ($name:ident<$($param:ident),* $(; $hasher:ident)?>, |$all:ident, $size:ident| $buffer:expr) => {
-        container!($name<$($param),* $(; $hasher)?>, |$all, tracer, walk| {
+    ($name:ident<$($param:ident),* $(; $hasher:ident)?> $([$len:ident])?, |$all:ident, $size:ident| $buffer:expr) => {
+        container!($name<$($param),* $(; $hasher)?> $([$len])?, |$all, tracer, walk| {
             let $size = size_of::<($($param,)*)>();
             let nests = $(needs_drop::<$param>() && walk.enters::<$param>())||*;
             walk.descend($all, nests, tracer, |tracer, walk| {
@@ -68,6 +69,9 @@ macro_rules! collection {
         });
     };
 }
+
+// It comes after the macros, which it uses.
+mod crates;
 
 #[inline]
 fn elements<'a, 'gc, T: Trace<'gc> + 'a>(

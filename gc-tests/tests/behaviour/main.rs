@@ -13,5 +13,6 @@ mod pointers;
 mod probes;
 mod process;
 mod rewinding;
+mod saving;
 mod settings;
 mod traced;

@@ -34,6 +34,7 @@ pub fn errors_in(source: &str) -> Vec<Error> {
 fn library() -> PathBuf {
     let output = Command::new(env!("CARGO"))
         .args(["check", "--package=gc-core", "--message-format=json"])
+        .arg("--features=serde")
         .args(cfg!(feature = "verify").then_some("--features=verify"))
         .output()
         .unwrap();

@@ -2,6 +2,7 @@
 
 #[cfg(target_os = "linux")]
 mod container;
+mod crates;
 mod minor;
 mod owned;
 mod owned_limits;

@@ -31,7 +31,7 @@ fn owned_by<R>(heap: &Heap, root: R) -> u64 {
 }
 
 #[track_caller]
-fn owned<T: for<'gc> Trace<'gc> + 'static>(value: T) -> u64 {
+pub(super) fn owned<T: for<'gc> Trace<'gc> + 'static>(value: T) -> u64 {
     let heap = manual();
     let root = heap.enter(|cx| {
         let object = cx.alloc(value);

@@ -81,6 +81,15 @@ fn wide_maps_are_scanned_in_pieces() {
 }
 
 #[test]
+fn other_crates_containers_are_scanned_in_pieces() {
+    type Indexed<K, V> = indexmap::IndexMap<K, V>;
+    type Hashed<K, V> = hashbrown::HashMap<K, V, std::hash::RandomState>;
+    assert_scanned_in_pieces!(|cx, items| Indexed::from_iter(items.enumerate()));
+    assert_scanned_in_pieces!(|cx, items| Hashed::from_iter(items.enumerate()));
+    assert_scanned_in_pieces!(|cx, items| smallvec::SmallVec::<[_; 4]>::from_iter(items));
+}
+
+#[test]
 fn nested_collections_are_scanned_in_pieces() {
     assert_scanned_in_pieces!(|cx, items| rows(items, 2));
     assert_scanned_in_pieces!(|cx, items| rows(items, 200));

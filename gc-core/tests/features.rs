@@ -185,7 +185,7 @@ fn every_metric_has_help_and_the_unit_that_its_name_says() {
         figures.cells.lock().unwrap(),
         figures.descriptions.lock().unwrap(),
     );
-    assert_eq!(cells.len(), 26);
+    assert_eq!(cells.len(), 27);
     for name in cells.keys().filter_map(|key| key.split(' ').next()) {
         let named = [Unit::Bytes, Unit::Microseconds, Unit::Seconds]
             .into_iter()

@@ -55,7 +55,7 @@ type Figure = (Metric, Kind, fn(&Stats) -> u64);
 
 /// Those that are sums over the heaps.
 #[rustfmt::skip]
-const FIGURES: [Figure; 23] = [
+const FIGURES: [Figure; 24] = [
     (Metric("gc_cycles_total", Count, "Finished cycles"), Counter, |stats| stats.cycles),
     (Metric("gc_forced_cycles_total", Count, "Finished cycles that the program asked for"), Counter, |stats| stats.forced_cycles),
     (Metric("gc_minor_cycles_total", Count, "Finished cycles that judged only young objects"), Counter, |stats| stats.minor_cycles),

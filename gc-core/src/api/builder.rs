@@ -74,6 +74,7 @@ impl HeapBuilder {
     }
 
     /// A fixed number of background markers, at most 1,024, in place of following the cores.
+    /// Heaps take turns with one pool of threads, as large as the cores or the largest such number.
     ///
     /// With 0 the heap starts no thread, but for a moment to log a warning. Allocation then does the
     /// collecting. Destructors, cleanups and the observer run in [`Heap::step`] and [`Heap::collect`],

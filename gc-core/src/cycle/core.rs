@@ -2,7 +2,6 @@
 
 use std::any::Any;
 use std::sync::{Arc, Weak};
-use std::thread::Builder;
 
 use super::{Kind, Status, Ticket};
 use crate::alloc::{Space, Sweep};
@@ -14,7 +13,9 @@ use crate::process::contain_panic;
 use crate::process::fork::Pass;
 use crate::protocol::{Phase, Round, Rounds, State};
 use crate::roots::{RootTable, WeakTable};
-use crate::services::{Crew, Job, Jobs, Ledger, Observer, Report, Reports, Scavenger, Targets};
+use crate::services::{
+    Crew, Job, Jobs, Ledger, Observer, Pool, Report, Reports, Scavenger, Targets,
+};
 use crate::stats::Stats;
 use crate::sync::{Clock, Relaxed};
 use crate::threads::Registry;
@@ -39,12 +40,12 @@ pub(crate) struct Core {
 }
 
 impl Core {
-    /// `bodies` are what a worker and the thread for jobs run.
+    /// The `pools` have the workers, and the threads for jobs.
     pub fn new(
         settings: Settings,
         observer: Option<Observer>,
         owner: Weak<dyn Any + Send + Sync>,
-        bodies: [fn(&Self, usize); 2],
+        pools: [&'static Pool<Self>; 2],
     ) -> Arc<Self> {
         static HEAPS: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
         // Relaxed, since only its being new matters.
@@ -54,7 +55,6 @@ impl Core {
         } else {
             settings.workers.unwrap_or(settings.cores)
         };
-        let builder = |index| Builder::new().name(format!("gc-worker-{index}"));
         let heap = Arc::new_cyclic(|this| Self {
             rounds: Rounds::new(),
             space: Space::new(Pages::new(settings.hard_limit, settings.huge_pages)),
@@ -65,9 +65,9 @@ impl Core {
             targets: Targets::default(),
             cycle: Status::default(),
             ledger: Ledger::new(settings.record_activity && observer.is_some()),
-            jobs: Jobs::new(this.clone(), workers > 0, bodies[1]),
+            jobs: Jobs::new(this, workers > 0, settings.cores, pools[1]),
             reports: Reports::new(id, observer, settings.gctrace, workers > 0),
-            workers: Crew::new(this.clone(), workers, builder, bodies[0]),
+            workers: Crew::new(this, workers, settings.cores, pools[0]),
             scavenger: Scavenger::default(),
             settings,
         });
@@ -249,9 +249,8 @@ impl Core {
     fn mend(&self) -> bool {
         static MENDING: std::sync::Mutex<()> = std::sync::Mutex::new(());
         let (_errand, _alone) = (Pass::for_errand(), MENDING.lock());
-        // SAFETY: only the survivor is left, which is no worker, and the caller borrows a count.
-        let forget_threads = |survivor| unsafe {
-            self.workers.forget();
+        let forget_threads = |survivor| {
+            self.workers.follow_fork();
             self.jobs.follow_fork(survivor);
         };
         let is_whole = self.threads.is_current() || self.threads.follow_fork(forget_threads);

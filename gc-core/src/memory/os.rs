@@ -69,6 +69,13 @@ impl Region {
         }
     }
 
+    /// Keeps the whole mapping on small pages. Small heaps' mappings then merge and stay merged,
+    /// where advice on parts would split each in three, and the kernel limits how many there are.
+    pub fn keep_small(&self) {
+        #[cfg(all(target_os = "linux", not(miri)))]
+        let _ = self.mapping.advise(memmap2::Advice::NoHugePage);
+    }
+
     pub fn prefer_huge(&self, #[allow(unused_variables)] range: &Range<usize>) {
         #[cfg(target_os = "linux")]
         {

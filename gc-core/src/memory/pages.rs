@@ -188,6 +188,9 @@ impl Pages {
     fn map_region(&mut self, len: usize, align: usize) -> std::io::Result<()> {
         let align = align.max(if len >= HUGE_PAGE { HUGE_PAGE } else { PAGE });
         let region = Region::map(len.saturating_add(align.saturating_sub(HUGE_PAGE)), align)?;
+        if len <= HUGE_FROM {
+            region.keep_small();
+        }
         address_map::cover(region.usable.clone())?;
         self.mapped += region.usable.len();
         self.absent.insert(region.usable.clone());
@@ -224,6 +227,10 @@ impl Pages {
             range,
             resident: true,
         })
+    }
+
+    pub fn take_spare(&mut self) -> Option<Block> {
+        self.take_surplus(self.used)
     }
 
     pub fn begin_period(&mut self) {

@@ -122,6 +122,16 @@ pub(crate) fn make_worker(heap: &Core, role: Role) {
     local.record.note_worker();
 }
 
+/// Detaches a thread that serves many heaps, so that each does not keep a state for it.
+pub(crate) fn leave_heap(heap: &Core) {
+    let is_idle = |found: &Attachment| !is_in_use(&found.0.0);
+    ATTACHED.with(|attached| {
+        if attached.borrow().get(&heap.id()).is_some_and(is_idle) {
+            attached.borrow_mut().remove(&heap.id());
+        }
+    });
+}
+
 #[cold]
 fn attach(heap: &Core) -> *const Local {
     heap.follow_fork();

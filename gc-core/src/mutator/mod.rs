@@ -19,7 +19,7 @@ mod work;
 use std::cell::Cell;
 use std::ptr::NonNull;
 
-pub(crate) use attach::{forget_last_used, is_inside_scope, make_worker};
+pub(crate) use attach::{forget_last_used, is_inside_scope, leave_heap, make_worker};
 pub(crate) use bell::{Bell, drop_returned};
 pub(crate) use chunk::{Handles, Slot};
 pub(crate) use remember::{must_remember, remember_cell, remember_late_newborn, remember_targets};

@@ -25,31 +25,34 @@ enum Work {
     Job,
     /// The collector's own code, whose waits are all bounded.
     Errand,
+    /// A moment under a lock that heaps share, in which a thread waits for nothing. One that is held
+    /// at this door delays no errand, since those have ended.
+    Lock,
 }
 
 impl Work {
-    const ALL: [Self; 2] = [Self::Job, Self::Errand];
+    const ALL: [Self; 3] = [Self::Job, Self::Errand, Self::Lock];
 
     fn patience(self) -> Duration {
         match self {
             Self::Job => Duration::from_millis(100),
-            Self::Errand => Duration::from_secs(10),
+            Self::Errand | Self::Lock => Duration::from_secs(10),
         }
     }
 
     fn door(self) -> &'static Door {
-        static DOORS: [CachePadded<Door>; 2] = [const {
+        static DOORS: [CachePadded<Door>; 3] = [const {
             CachePadded::new(Door {
                 inside: AtomicUsize::new(0),
                 shut: AtomicBool::new(false),
             })
-        }; 2];
+        }; 3];
         &DOORS[self as usize]
     }
 
     /// Changes how many passes this thread has, and returns how many it had.
     fn add_passes(self, change: isize) -> usize {
-        thread_local!(static PASSES: [Cell<usize>; 2] = const { [Cell::new(0), Cell::new(0)] });
+        thread_local!(static PASSES: [Cell<usize>; 3] = const { [const { Cell::new(0) }; 3] });
         PASSES.with(|passes| {
             let passes = &passes[self as usize];
             passes.replace(passes.get().wrapping_add_signed(change))
@@ -107,6 +110,11 @@ impl Pass {
     pub fn for_job() -> Self {
         Self::new(Work::Job)
     }
+
+    /// The thread must take no other kind of pass while it has this.
+    pub fn for_lock() -> Self {
+        Self::new(Work::Lock)
+    }
 }
 
 impl Drop for Pass {
@@ -122,14 +130,14 @@ pub(super) struct Starting(());
 
 impl Starting {
     pub fn new() -> Self {
-        Work::Errand.door().inside.fetch_add(1, SeqCst);
+        Work::Lock.door().inside.fetch_add(1, SeqCst);
         Self(())
     }
 }
 
 impl Drop for Starting {
     fn drop(&mut self) {
-        Work::Errand.door().inside.fetch_sub(1, SeqCst);
+        Work::Lock.door().inside.fetch_sub(1, SeqCst);
     }
 }
 
@@ -166,8 +174,8 @@ pub(crate) fn watch(in_child: fn()) {
 }
 
 extern "C" fn prepare() {
-    let [_, errands_ended] = Work::ALL.map(Work::shut_out);
-    ERRANDS_ENDED.store(errands_ended, Relaxed);
+    let [_, errands_ended, is_unlocked] = Work::ALL.map(Work::shut_out);
+    ERRANDS_ENDED.store(errands_ended && is_unlocked, Relaxed);
 }
 
 extern "C" fn parent() {

@@ -7,6 +7,10 @@ impl Pass {
         Self(())
     }
 
+    pub fn for_lock() -> Self {
+        Self(())
+    }
+
     pub fn for_job() -> Self {
         Self(())
     }

@@ -337,6 +337,10 @@ impl RootTable {
         count > 0
     }
 
+    pub fn release_spare(&self) {
+        self.chunks.lock().pages.release_now(usize::MAX);
+    }
+
     /// Takes back the chunk of a thread that has exited.
     pub fn take_back(&self, cursor: &mut RootCursor) {
         self.chunks

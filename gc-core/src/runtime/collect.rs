@@ -52,11 +52,27 @@ pub(crate) fn has_work(heap: &Core) -> bool {
 
 pub(super) fn scavenge(heap: &Core) -> bool {
     let _errand = heap.errand();
+    if heap.scavenger.is_resting(heap.targets.expected_peak()) {
+        heap.roots.release_spare();
+    }
     (heap.scavenger).release_some(
         &heap.space,
         heap.targets.expected_peak(),
         heap.clock().now(),
     )
+}
+
+/// Requests a whole cycle as a small heap comes to rest. Returns how long until the next look.
+pub(super) fn watch_rest(heap: &Core) -> Option<Duration> {
+    let (expected, now) = (heap.targets.expected_peak(), heap.clock().now());
+    let has_open_scope = || heap.threads.busy(now, true) > 0;
+    (heap.scavenger).watch_rest(expected, now, has_open_scope, || {
+        if heap.targets.read(Pacer::gogc) != Gogc::Off
+            && (heap.scavenger).claim_rest_cycle(&heap.space, heap.stats().cycles)
+        {
+            heap.request_cycle(Kind::Whole, false);
+        }
+    })
 }
 
 /// Requests a whole cycle if there has been none for the idle period. Returns how long until it would.

@@ -1,12 +1,12 @@
 //! A heap's life. Users' handles count the [`Owner`], and the collector's threads the [`Core`].
 //!
-//! The last handle stops the threads. Whoever then lets go of the core last drops every object,
+//! The last handle sends the threads away. Whoever then lets go of the core last drops every object,
 //! which is the thread for jobs if a destructor dropped the last handle.
 
 use std::num::NonZero;
 use std::sync::{Arc, Weak};
 
-use super::workers::{run_jobs, run_worker};
+use super::workers::{JOBS, WORKERS};
 use crate::config::Settings;
 use crate::cycle::Core;
 use crate::mutator::{drop_returned, forget_last_used};
@@ -27,7 +27,7 @@ impl Owner {
                 settings,
                 observer,
                 owner.clone(),
-                [run_worker, run_jobs],
+                [&WORKERS, &JOBS],
             ))
         })
     }

@@ -3,14 +3,27 @@
 //! A quarter of the cores always work. The others work only while no mutator needs them: a worker
 //! that is preempted with grey objects in hand stalls every thread, where an assist would not.
 
-use std::thread;
+use std::thread::Builder;
 
-use super::collect::{request_if_idle, scavenge};
+use super::collect::{request_if_idle, scavenge, watch_rest};
 use crate::cycle::Core;
-use crate::mutator::{make_worker, work};
+use crate::mutator::{leave_heap, make_worker, work};
 use crate::pacing::constants::{CROWDED_NAP, SLICE_WORK, SLICES_PER_LOOK, WORKER_NAP, WORKER_SPIN};
+use crate::process::dropping_stack;
 use crate::protocol::Phase;
-use crate::services::Role;
+use crate::services::{Pool, Role, Shift};
+
+pub(super) static WORKERS: Pool<Core> = Pool::new(worker_thread, run_worker);
+pub(super) static JOBS: Pool<Core> = Pool::new(job_thread, run_jobs);
+
+fn worker_thread(others: usize) -> Builder {
+    Builder::new().name(format!("gc-worker-{others}"))
+}
+
+fn job_thread(others: usize) -> Builder {
+    let builder = Builder::new().name("gc-finalizer".into());
+    (dropping_stack(others).into_iter()).fold(builder, Builder::stack_size)
+}
 
 fn is_dedicated(heap: &Core, index: usize) -> bool {
     index < heap.settings.workers.unwrap_or(heap.settings.cores / 4)
@@ -22,7 +35,8 @@ fn has_core(heap: &Core, index: usize) -> bool {
         || index + heap.threads.busy(heap.clock().now(), index > 0) < heap.settings.cores
 }
 
-pub(super) fn run_worker(heap: &Core, index: usize) {
+fn run_worker(heap: &Core, shift: &Shift<Core>) {
+    let index = shift.index();
     make_worker(
         heap,
         if is_dedicated(heap, index) {
@@ -31,12 +45,12 @@ pub(super) fn run_worker(heap: &Core, index: usize) {
             Role::SpareWorker
         },
     );
-    let (is_first, mut nap) = (index == 0, WORKER_NAP[0]);
-    while !heap.workers.is_stopping() {
+    let (is_first, mut nap) = (index == 0, shift.memo().get().max(WORKER_NAP[0]));
+    while !shift.is_over() {
         let errand = heap.errand();
         let (is_crowded, expected) = (!has_core(heap, index), heap.targets.expected_peak());
         if is_first && heap.scavenger.fault_in_ahead(&heap.space, expected)
-            || !is_crowded && work_while_welcome(heap, index)
+            || !is_crowded && work_while_welcome(heap, shift)
             || is_first && scavenge(heap)
         {
             nap = WORKER_NAP[0];
@@ -58,23 +72,29 @@ pub(super) fn run_worker(heap: &Core, index: usize) {
                 nap
             }),
             0 => (request_if_idle(heap).into_iter())
+                .chain(watch_rest(heap))
                 .chain(heap.scavenger.next_look(&heap.space, expected))
                 .min(),
             _ => None,
         };
         drop(errand);
-        most.map_or_else(thread::park, thread::park_timeout);
+        let stays = shift.sleep(most);
         nap = if has_moved() {
             WORKER_NAP[0]
         } else {
             (nap * 2).min(WORKER_NAP[1])
         };
+        if !stays {
+            break;
+        }
     }
+    shift.memo().set(nap);
+    leave_heap(heap);
 }
 
 /// Works while this worker has a core, and wakes the next if there is work and a core for that.
-fn work_while_welcome(heap: &Core, index: usize) -> bool {
-    let (next, mut slices) = (index + 1, 0);
+fn work_while_welcome(heap: &Core, shift: &Shift<Core>) -> bool {
+    let (index, next, mut slices) = (shift.index(), shift.index() + 1, 0);
     work(heap, SLICE_WORK, |has_spare| {
         if has_spare
             && next < heap.workers.size()
@@ -85,14 +105,14 @@ fn work_while_welcome(heap: &Core, index: usize) -> bool {
         }
         slices += 1;
         let is_welcome = || has_core(heap, index) && !heap.scavenger.is_growing();
-        !heap.workers.is_stopping() && (slices % SLICES_PER_LOOK != 0 || is_welcome())
+        !shift.is_over() && (slices % SLICES_PER_LOOK != 0 || is_welcome())
     })
 }
 
-pub(super) fn run_jobs(heap: &Core, _: usize) {
-    heap.jobs.serve(|| {
+fn run_jobs(heap: &Core, shift: &Shift<Core>) {
+    heap.jobs.serve(shift, || {
         let had_backlog = heap.jobs.backlog() > 0;
-        let ran = heap.run_job(|| true);
+        let ran = heap.run_job(|| !shift.is_over());
         if had_backlog && heap.jobs.backlog() == 0 {
             // The pages that it freed may be due back to the system.
             let _errand = heap.errand();
@@ -100,4 +120,5 @@ pub(super) fn run_jobs(heap: &Core, _: usize) {
         }
         ran
     });
+    leave_heap(heap);
 }

@@ -1,58 +1,37 @@
-//! Threads of the collector's own, each started when it is first wanted.
+//! A heap's seats in a pool of threads. No thread is asked for until a seat is first woken.
 
 use std::sync::{Arc, Weak};
-use std::thread::{Builder, JoinHandle};
 
-use crate::process::fork::Pass;
-use crate::process::spawn;
-use crate::sync::{Flag, PlainMutex};
+use super::Pool;
+use super::roster::Seat;
+use crate::sync::Flag;
 
-/// Each thread owns a count of the heap `H`, which it runs `body` on.
-pub(crate) struct Crew<H> {
-    heap: Weak<H>,
-    body: fn(&H, usize),
-    builder: fn(usize) -> Builder,
-    size: usize,
-    /// By index, as far as they have been started. `None` if the system refused one.
-    threads: PlainMutex<Vec<Option<JoinHandle<()>>>>,
+pub(crate) struct Crew<H: 'static> {
+    pool: &'static Pool<H>,
+    seats: Box<[Arc<Seat<H>>]>,
     is_started: Flag,
-    is_stopping: Flag,
 }
 
-impl<H: Send + Sync + 'static> Crew<H> {
-    pub fn new(
-        heap: Weak<H>,
-        size: usize,
-        builder: fn(usize) -> Builder,
-        body: fn(&H, usize),
-    ) -> Self {
-        let (threads, is_started, is_stopping) = Default::default();
+impl<H: Send + Sync> Crew<H> {
+    pub fn new(heap: &Weak<H>, size: usize, cores: usize, pool: &'static Pool<H>) -> Self {
+        let seat = |index| Arc::new(Seat::new(heap.clone(), index, size.max(cores)));
         Self {
-            heap,
-            body,
-            builder,
-            size,
-            threads,
-            is_started,
-            is_stopping,
+            pool,
+            seats: (0..size).map(seat).collect(),
+            is_started: Flag::default(),
         }
     }
 
     pub fn size(&self) -> usize {
-        self.size
+        self.seats.len()
     }
 
-    pub fn is_stopping(&self) -> bool {
-        self.is_stopping.get()
+    /// Whether a thread comes when the first seat is woken.
+    pub fn is_served(&self) -> bool {
+        self.seats.first().is_some_and(|seat| seat.is_served())
     }
 
-    /// Whether the first thread runs.
-    pub fn is_running(&self) -> bool {
-        let _errand = Pass::for_errand();
-        matches!(self.threads.lock().first(), Some(Some(_)))
-    }
-
-    /// Starts the first thread, unless that has been tried.
+    /// Wakes the first seat, unless that has been done before.
     #[inline]
     pub fn start(&self) {
         if !self.is_started.get() {
@@ -60,51 +39,30 @@ impl<H: Send + Sync + 'static> Crew<H> {
         }
     }
 
-    /// Wakes the first thread, if it runs.
+    /// Wakes the first seat, if it has been started.
     pub fn wake(&self) {
         if self.is_started.get() {
             self.rouse(0);
         }
     }
 
-    /// Wakes a thread, or starts it if it is the next.
     pub fn rouse(&self, index: usize) {
         self.is_started.set(true);
-        let mut threads = self.threads.lock();
-        if threads.len() == index && index < self.size && !self.is_stopping() {
-            let body = self.body;
-            let start = |heap: Arc<H>| spawn((self.builder)(index), move || body(&heap, index));
-            threads.push(self.heap.upgrade().and_then(start));
-        }
-        if let Some(Some(handle)) = threads.get(index) {
-            handle.thread().unpark();
+        if let Some(seat) = self.seats.get(index) {
+            self.pool.rouse(seat);
         }
     }
 
-    /// Tells the threads to stop, and waits for them if `joins`.
-    pub fn stop(&self, joins: bool) {
-        let threads = {
-            let (_errand, mut threads) = (Pass::for_errand(), self.threads.lock());
-            self.is_stopping.set(true);
-            std::mem::take(&mut *threads)
-        };
-        for handle in threads.into_iter().flatten() {
-            handle.thread().unpark();
-            if joins {
-                let _ = handle.join();
-            }
+    /// Closes the seats, and waits for their threads to leave if `waits`.
+    pub fn stop(&self, waits: bool) {
+        if self.size() > 0 {
+            self.pool.close(&self.seats, waits);
         }
     }
 
-    /// # Safety
-    ///
-    /// A fork has left every one of the threads behind, and the caller has a count of the heap.
-    pub unsafe fn forget(&self) {
+    /// Starts afresh, since a fork has left the threads behind.
+    pub fn follow_fork(&self) {
         self.is_started.set(false);
-        for handle in self.threads.lock().drain(..).flatten() {
-            std::mem::forget(handle);
-            // SAFETY: that thread owned a count, and it is not the last.
-            unsafe { Arc::decrement_strong_count(self.heap.as_ptr()) };
-        }
+        self.seats.iter().for_each(|seat| _ = seat.take_wake());
     }
 }

@@ -1,36 +1,24 @@
 //! Users' code that the collector runs: destructors, cleanups and reports (rule 12).
 //!
-//! It all runs on one thread that no cycle waits for, or, in a heap with no threads, in `step`, in
+//! It runs in order on a thread that no cycle waits for, or, in a heap with no threads, in `step`, in
 //! `collect`, and between scopes once it has piled up. Every wait for it ends if it stops making
 //! progress, since it may be waiting for us.
 
 use std::cell::Cell;
 use std::sync::Weak;
-use std::thread::Builder;
 use std::time::Duration;
 
-use super::{Crew, Look, Report, wait};
+use super::{Crew, Look, Pool, Report, Shift, wait};
 use crate::alloc::{Condemned, Space};
 use crate::pacing::constants::FOR_STUCK_DESTRUCTOR;
 use crate::pacing::{GaveUp, Patience};
 use crate::process::fork::Pass;
-use crate::process::{contain_panic, dropping_stack, this_thread};
+use crate::process::{contain_panic, this_thread};
 use crate::roots::Cleanup;
 use crate::sync::{Acquire, AtomicU64, Clock, Gauge, PlainMutex, Queue, Release, Signal};
 
 /// What a queued cleanup counts for in the backlog, in bytes.
 const CLEANUP_WEIGHT: u64 = 64;
-
-/// How many heaps have a thread for jobs.
-static THREADS: Gauge = Gauge::new();
-
-fn builder(_: usize) -> Builder {
-    let builder = Builder::new().name("gc-finalizer".into());
-    let stack = dropping_stack(THREADS.get() as usize);
-    // Counted here, since many may be started before any has run.
-    THREADS.add(1);
-    stack.into_iter().fold(builder, Builder::stack_size)
-}
 
 std::thread_local! {
     static RUNS_JOBS: Cell<bool> = const { Cell::new(false) };
@@ -54,7 +42,7 @@ impl Job {
     }
 }
 
-pub(crate) struct Jobs<H> {
+pub(crate) struct Jobs<H: 'static> {
     queue: Queue<Job>,
     /// Those that a `step` ran out of time for, which come first.
     unfinished: PlainMutex<Vec<Job>>,
@@ -75,19 +63,19 @@ struct Counts {
     /// About the bytes that jobs have freed. Its value is kept when a wait gives up on a destructor.
     progress: Gauge,
     stuck_at: Gauge,
-    /// The crew's thread, and one more than the weight of the job that is running.
+    /// The thread in the crew's seat, and one more than the weight of the job that is running.
     thread: Gauge,
     running: Gauge,
 }
 
 impl<H: Send + Sync + 'static> Jobs<H> {
-    pub fn new(heap: Weak<H>, has_thread: bool, body: fn(&H, usize)) -> Self {
+    pub fn new(heap: &Weak<H>, has_thread: bool, cores: usize, pool: &'static Pool<H>) -> Self {
         Self {
             queue: Queue::default(),
             unfinished: PlainMutex::default(),
             counts: Counts::default(),
             job_done: Signal::default(),
-            crew: Crew::new(heap, has_thread.into(), builder, body),
+            crew: Crew::new(heap, has_thread.into(), cores, pool),
         }
     }
 
@@ -127,7 +115,7 @@ impl<H: Send + Sync + 'static> Jobs<H> {
     }
 
     pub fn has_thread(&self) -> bool {
-        self.crew.is_running()
+        self.crew.is_served()
     }
 
     /// Whether jobs wait, with no thread to run them. One that enters the heap must not start another.
@@ -186,17 +174,12 @@ impl<H: Send + Sync + 'static> Jobs<H> {
         self.job_done.notify();
     }
 
-    /// The body of the crew's thread.
-    pub fn serve(&self, mut run_next: impl FnMut() -> bool) {
+    /// Works a shift in the crew's seat.
+    pub fn serve(&self, shift: &Shift<H>, mut run_next: impl FnMut() -> bool) {
         RUNS_JOBS.set(true);
         self.counts.thread.set(this_thread());
-        // A user's code may take the wake-up, so the flag is read again after each job.
-        while !self.crew.is_stopping() {
-            if !run_next() {
-                std::thread::park();
-            }
-        }
-        THREADS.sub(1);
+        while !shift.is_over() && (run_next() || shift.sleep(None)) {}
+        self.counts.thread.set(0);
     }
 
     /// Waits for the thread until `done`, and says whether that came true.
@@ -230,18 +213,16 @@ impl<H: Send + Sync + 'static> Jobs<H> {
         waited.is_ok()
     }
 
-    /// Waits for the thread to exit, unless this is such a thread: two could wait for each other.
+    /// Waits for the thread to leave, unless this is such a thread: two could wait for each other.
     pub fn stop(&self) {
         self.crew.stop(!RUNS_JOBS.get());
     }
 
-    /// # Safety
-    ///
-    /// A fork has left only the `survivor`, and the caller has a count of the heap.
-    pub unsafe fn follow_fork(&self, survivor: u64) {
+    /// A fork has left only the `survivor`.
+    pub fn follow_fork(&self, survivor: u64) {
         if self.counts.thread.get() != survivor {
-            // SAFETY: the caller's promise.
-            unsafe { self.crew.forget() };
+            self.counts.thread.set(0);
+            self.crew.follow_fork();
             // The fork gave up waiting for this job, so the rest of it is lost.
             self.counts
                 .running

@@ -51,10 +51,6 @@ pub(crate) const MOST_BYTES: u64 = 1 << 56;
 pub(crate) struct Gauge(std::sync::atomic::AtomicU64);
 
 impl Gauge {
-    pub const fn new() -> Self {
-        Self(std::sync::atomic::AtomicU64::new(0))
-    }
-
     #[inline]
     pub fn get(&self) -> u64 {
         self.0.load(Relaxed)

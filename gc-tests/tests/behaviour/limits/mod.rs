@@ -9,6 +9,8 @@ mod hard_limit;
 mod large_scopes;
 pub mod load;
 #[cfg(all(target_os = "linux", not(any(gc_asan, gc_tsan))))]
+mod many_heaps;
+#[cfg(all(target_os = "linux", not(any(gc_asan, gc_tsan))))]
 mod procfs;
 mod progress;
 mod soft_limit;

@@ -65,6 +65,29 @@ fn child_forked_at_any_point_of_a_cycle_has_a_working_heap() {
 }
 
 #[test]
+fn child_forked_while_many_heaps_take_turns_can_use_and_drop_each() {
+    isolated(|| {
+        let tenant = |_| (Heap::new(), Probes::default());
+        let mut tenants: Vec<_> = (0..12).map(tenant).collect();
+        for _ in 0..4 {
+            for (heap, probes) in &tenants {
+                heap.enter(|cx| (0..200).for_each(|_| _ = probes.make(cx)));
+                heap.request_collection();
+            }
+            in_a_fork(|| {
+                for (heap, probes) in tenants.drain(..) {
+                    heap.collect();
+                    assert_eq!(probes.alive(), 0);
+                    let _root = heap.enter(|cx| cx.root(probes.make(cx)));
+                    drop(heap);
+                    assert_eq!(probes.alive(), 0);
+                }
+            });
+        }
+    });
+}
+
+#[test]
 fn threads_that_collect_or_read_statistics_do_not_spoil_a_fork() {
     isolated(|| {
         let (heap, probes) = (Heap::new(), Probes::default());

@@ -95,6 +95,7 @@
 //!
 //! - `verify` checks each concurrent mark with a second one, and poisons freed memory.
 //! - `tracing` and `metrics` report cycles and the heap's figures through those crates.
+//! - `profile` samples allocations by call site, for `go tool pprof`.
 //! - `serde` adds `derive(Save)`, `Mutator::save` and `Mutator::load`, which store a graph in any format.
 //! - `bytes`, `hashbrown`, `indexmap` and `smallvec` make those crates' containers [`Trace`].
 //!

@@ -1,4 +1,4 @@
-//! Times the census, `why_alive` and a snapshot. `docs/observing.md` has the figures.
+//! Times the census, `why_alive` and a snapshot.
 //!
 //! `cargo bench -p gc-bench --bench inspection` prints the median of three runs of each.
 
@@ -62,8 +62,8 @@ fn main() {
     }
     println!("| Objects | Layout | `collect` | `census` | `why_alive` | Snapshot | Its size |");
     println!("|---|---|---|---|---|---|---|");
-    for (objects, scattered) in [(10_000, false), (5_000_000, false), (5_000_000, true)] {
-        let heap = Heap::builder().gogc(Gogc::Off).workers(0).build();
+    for (objects, scattered) in [(10_000, false), (8_000_000, false), (8_000_000, true)] {
+        let heap = Heap::builder().gogc(Gogc::Off).build();
         let _tree = tree(&heap, objects, scattered);
         let collect = median(|| heap.collect());
         let census = median(|| assert_eq!(heap.census().objects(), objects as u64));

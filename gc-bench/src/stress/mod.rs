@@ -14,6 +14,7 @@ mod ordered;
 mod rewire;
 mod saving;
 mod scopes;
+mod tenants;
 mod values;
 mod watchdog;
 mod watcher;
@@ -102,6 +103,8 @@ fn run(heap: Heap, seed: u64, end: Instant, pulses: &[Pulse]) {
                 }
             });
         }
+        let tenants_dice = dice.fork();
+        threads.spawn(move || tenants::come_and_go(tenants_dice, end));
         while Instant::now() < end {
             urge_collector(&graph.heap, &mut dice);
         }

@@ -227,6 +227,23 @@ impl Allocator {
     }
 }
 
+#[cfg(feature = "profile")]
+impl Allocator {
+    /// Whether the cursor's slots were cut short for the next object. A flush forgets the gap that was
+    /// drawn, long or short, which keeps the samples fair.
+    pub fn is_due(&mut self, request: &Request) -> bool {
+        (self.cursors.placed(request)).is_some_and(|cursor| cursor.is_cut())
+    }
+
+    /// Has the object after the next `gap` sampled, if the cursor has a slot for it.
+    pub fn cut_after(&mut self, request: &Request, gap: usize) {
+        if let Some(cursor) = self.cursors.placed(request) {
+            let unused = cursor.cut_after(gap);
+            self.bill.add(-(unused as i64), request.kind.slot_size);
+        }
+    }
+}
+
 /// Has the cursor take more of its span's free slots, and allocates the first.
 #[inline]
 fn take_runs(

@@ -46,6 +46,9 @@ struct Held {
     runs: Vec<Range<Address>>,
     /// The publication count at which the span was taken empty, if it can be rewound.
     private_since: Option<u64>,
+    /// Whether the runs were cut short, so that the object after them would be sampled.
+    #[cfg(feature = "profile")]
+    is_cut: bool,
 }
 
 const _: () = assert!(size_of::<Cursor>() == 64);
@@ -132,6 +135,8 @@ impl Cursor {
             span,
             runs: Vec::new(),
             private_since,
+            #[cfg(feature = "profile")]
+            is_cut: false,
         }));
     }
 
@@ -142,6 +147,7 @@ impl Cursor {
             mut span,
             runs,
             private_since,
+            ..
         } = *self.held.take()?;
         let (own, mut unused) = (std::mem::replace(&mut self.next, self.limit)..self.limit, 0);
         for run in (runs.into_iter().chain([own])).filter(|run| run.start != run.end) {
@@ -153,6 +159,37 @@ impl Cursor {
             unused += count;
         }
         Some((span, unused, private_since))
+    }
+}
+
+#[cfg(feature = "profile")]
+impl Cursor {
+    pub fn is_cut(&self) -> bool {
+        self.held.as_ref().is_some_and(|held| held.is_cut)
+    }
+
+    /// Keeps the next `kept` slots that it has taken, frees the rest, and returns how many they were.
+    pub fn cut_after(&mut self, mut kept: usize) -> usize {
+        let Some(Held {
+            span, runs, is_cut, ..
+        }) = self.held.as_deref_mut()
+        else {
+            return 0;
+        };
+        let (mut own, mut unused) = (self.next..self.limit, 0);
+        for run in once(&mut own).chain(runs.iter_mut().rev()) {
+            let slots = (run.end - run.start) / span.slot_size;
+            if let surplus @ 1.. = slots.saturating_sub(kept) {
+                run.end = run.start + kept * span.slot_size;
+                let first = span.index_of(run.end);
+                span.give_back(first..first + surplus);
+                unused += surplus;
+            }
+            kept = kept.saturating_sub(slots);
+        }
+        runs.retain(|run| run.start != run.end);
+        (self.limit, *is_cut) = (own.end, unused > 0);
+        unused
     }
 }
 
@@ -197,6 +234,14 @@ impl Cursors {
     pub fn bump_on(&mut self, request: &Request) -> Option<Address> {
         let home = Some(request.home() % PLACES).filter(|&home| self.places[home].serves(request));
         self.places[home.or_else(|| self.place_of(request))?].bump_on(request.kind.slot_size)
+    }
+
+    /// The request's cursor, unless it has none that allocates without a refill.
+    #[cfg(feature = "profile")]
+    pub(super) fn placed(&mut self, request: &Request) -> Option<&mut Cursor> {
+        let mut places = once(request.home() % PLACES).chain(refuges(request));
+        let place = places.find(|&place| self.places[place].serves(request))?;
+        (!request.kind.is_large()).then(|| &mut self.places[place])
     }
 
     #[inline(always)]

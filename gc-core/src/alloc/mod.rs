@@ -5,6 +5,8 @@ mod cursor;
 mod destructors;
 mod ending;
 mod lists;
+#[cfg(feature = "profile")]
+mod profiler;
 mod rewind;
 mod size_class;
 mod space;
@@ -14,6 +16,8 @@ pub(crate) use allocator::{Allocator, Colour};
 pub(crate) use cursor::Cursors;
 pub(crate) use destructors::Condemned;
 pub(crate) use ending::{Ending, Judged, Lap, Sweep};
+#[cfg(feature = "profile")]
+pub(crate) use profiler::{Estimate, Profiler, Site};
 pub(crate) use size_class::Request;
 pub(crate) use space::Space;
 pub(crate) use usage::{Reading, Usage};

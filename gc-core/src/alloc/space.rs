@@ -21,6 +21,8 @@ pub(crate) struct Space {
     budget: Gauge,
     pub usage: Usage,
     pub suspects: Suspects,
+    #[cfg(feature = "profile")]
+    pub profiler: std::sync::OnceLock<super::Profiler>,
 }
 
 struct Spans {
@@ -49,6 +51,8 @@ impl Space {
             budget: Gauge::default(),
             usage: Usage::default(),
             suspects: Suspects::default(),
+            #[cfg(feature = "profile")]
+            profiler: std::sync::OnceLock::new(),
         }
     }
 

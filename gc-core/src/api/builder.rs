@@ -22,6 +22,9 @@ use crate::{Collector, ConfigError, CycleRecord, Gogc};
 pub struct HeapBuilder {
     settings: Settings,
     observer: Option<Observer>,
+    tracks_roots: bool,
+    #[cfg(feature = "profile")]
+    sample_period: u64,
 }
 
 impl HeapBuilder {
@@ -137,9 +140,35 @@ impl HeapBuilder {
         self
     }
 
+    /// Whether [`Heap::why_alive`] says where each root and stash was made. Making one then takes a
+    /// lock. It is off by default, and then costs nothing.
+    pub fn track_roots(mut self, on: bool) -> Self {
+        self.tracks_roots = on;
+        self
+    }
+
+    /// Samples an allocation about once in this many bytes, for [`Heap::write_profile`]. It needs the
+    /// `profile` feature.
+    ///
+    /// This is Go's `MemProfileRate`, for which 512 KiB is usual. 1 records every allocation, and 0,
+    /// the default, none.
+    #[cfg(feature = "profile")]
+    pub fn profile_allocations(mut self, bytes: u64) -> Self {
+        self.sample_period = bytes;
+        self
+    }
+
     /// Makes the heap. It maps no memory and starts no thread until it is first allocated from.
     pub fn build(self) -> Heap {
-        Heap(Owner::new(self.settings, self.observer))
+        let heap = Heap(Owner::new(self.settings, self.observer));
+        if self.tracks_roots {
+            heap.core().roots.track_origins();
+        }
+        #[cfg(feature = "profile")]
+        if let Some(period) = std::num::NonZero::new(self.sample_period) {
+            (heap.core().space.profiler).get_or_init(|| crate::alloc::Profiler::new(period));
+        }
+        heap
     }
 }
 

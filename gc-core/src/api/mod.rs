@@ -20,6 +20,8 @@ mod packed;
 mod packing;
 mod project;
 mod root;
+#[cfg(feature = "profile")]
+mod sampling;
 mod share;
 mod slice;
 mod stash;

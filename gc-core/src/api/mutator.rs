@@ -156,9 +156,13 @@ impl<'gc> Mutator<'gc> {
     }
 
     fn refill(&self, request: &Request) -> Result<Address, AllocError> {
-        self.local
-            .refill(request)
-            .map_err(|refusal| self.refused(request.kind.slot_size, refusal))
+        let refused = |refusal| self.refused(request.kind.slot_size, refusal);
+        #[cfg(feature = "profile")]
+        if let Some(profiler) = self.local.heap().space.profiler.get() {
+            return super::sampling::refill_sampled(&self.local, profiler, request)
+                .map_err(refused);
+        }
+        self.local.refill(request).map_err(refused)
     }
 
     #[cold]

@@ -4,12 +4,12 @@ use std::ffi::c_void;
 use std::hash::Hash;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
-use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::panic::{Location, RefUnwindSafe, UnwindSafe};
 use std::ptr::NonNull;
 
 use super::{Gc, Heap, Mutator, debug_as};
 use crate::Rebrand;
-use crate::roots::{RawPointer, RootSlot};
+use crate::roots::{Origin, RawPointer, RootSlot};
 use crate::trace::{Address, forward, leaf};
 
 /// One count of a root slot.
@@ -27,9 +27,14 @@ impl Handle {
     ///
     /// `target` is in an object that the scope may use.
     #[inline]
-    pub unsafe fn new(cx: &Mutator<'_>, target: Address, pointer: RawPointer) -> Self {
+    pub unsafe fn new(
+        cx: &Mutator<'_>,
+        target: Address,
+        pointer: RawPointer,
+        origin: Origin,
+    ) -> Self {
         // SAFETY: the caller's promise.
-        Self(unsafe { cx.local.root(target, pointer) })
+        Self(unsafe { cx.local.root(target, pointer, origin) })
     }
 
     #[inline]
@@ -170,6 +175,7 @@ debug_as!([S: ?Sized] Root<S>, "Root({:#x})", Self::addr);
 impl<'gc> Mutator<'gc> {
     /// Roots an object, so that it outlives this scope.
     #[inline]
+    #[track_caller]
     pub fn root<T, S>(&self, gc: Gc<'gc, T>) -> Root<S>
     where
         T: ?Sized + Rebrand<At<'static> = S>,
@@ -180,9 +186,11 @@ impl<'gc> Mutator<'gc> {
 
     /// As [`root`](Self::root), for generic code that names the root's type.
     #[inline]
+    #[track_caller]
     pub fn root_as<S: ?Sized + Rebrand>(&self, gc: Gc<'gc, S::At<'gc>>) -> Root<S> {
+        let (pointer, origin) = (RawPointer::new(gc.pointer), Some(Location::caller()));
         // SAFETY: a `Gc` of this brand is live.
-        let handle = unsafe { Handle::new(self, Gc::address(gc), RawPointer::new(gc.pointer)) };
+        let handle = unsafe { Handle::new(self, Gc::address(gc), pointer, origin) };
         Root {
             handle,
             of: PhantomData,

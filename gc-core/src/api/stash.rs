@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 use std::mem::{MaybeUninit, transmute_copy};
-use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::panic::{Location, RefUnwindSafe, UnwindSafe};
 
 use super::root::Handle;
 use super::{Mutator, debug_as};
@@ -70,6 +70,7 @@ impl<S> Clone for Stash<S> {
 impl<'gc> Mutator<'gc> {
     /// Keeps a value, and all that it points to, past the end of this scope.
     #[inline]
+    #[track_caller]
     pub fn stash<T, S>(&self, value: T) -> Stash<S>
     where
         T: Copy + Rootable<Of<'static> = S>,
@@ -80,6 +81,7 @@ impl<'gc> Mutator<'gc> {
 
     /// As [`stash`](Self::stash), for generic code that names the stash's type.
     #[inline]
+    #[track_caller]
     pub fn stash_as<S: Rootable>(&self, value: S::Of<'gc>) -> Stash<S>
     where
         S::Of<'gc>: Copy,
@@ -89,8 +91,9 @@ impl<'gc> Mutator<'gc> {
             value.trace(tracer);
             (tracer.edges.pop(), tracer.edges.to_vec())
         });
+        let origin = Some(Location::caller());
         // SAFETY: the value's pointers have this brand.
-        let root = |target| unsafe { Handle::new(self, target, RawPointer::UNSET) };
+        let root = |target| unsafe { Handle::new(self, target, RawPointer::UNSET, origin) };
         Stash {
             // SAFETY: only the brand differs.
             value: unsafe { transmute_copy(&value) },

@@ -2,10 +2,9 @@
 
 use std::cmp::Reverse;
 use std::fmt;
-use std::ops::ControlFlow;
 
 use crate::Heap;
-use crate::walk::{Edge, Gaps, Object, Visitor};
+use crate::walk::{Detail, Gaps, Object, Visitor, is_vague, may_be_part_of, shown_name};
 
 /// What the roots reach, by type. It prints as a table.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,7 +20,8 @@ pub struct Census {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TypeCount {
-    /// As [`std::any::type_name`] gives it.
+    /// As [`std::any::type_name`] gives it. A container and all the objects that it is made of share
+    /// a row, with a name such as `GcMap<u32, f64>`.
     pub name: &'static str,
     /// How many objects have this type.
     pub objects: u64,
@@ -36,7 +36,7 @@ pub struct TypeCount {
 impl Census {
     /// The row for `T`, if any is alive. Lifetimes make no difference.
     pub fn of<T: ?Sized>(&self) -> Option<&TypeCount> {
-        let name = std::any::type_name::<T>();
+        let name = shown_name(std::any::type_name::<T>());
         self.types.iter().find(|row| row.name == name)
     }
 
@@ -73,31 +73,49 @@ impl fmt::Display for Census {
 }
 
 /// By type number.
-struct Counter(Vec<TypeCount>);
+#[derive(Default)]
+struct Counter {
+    rows: Vec<TypeCount>,
+    charged: Vec<u64>,
+}
 
 impl Visitor for Counter {
-    fn edge(&mut self, Edge { to, discovers, .. }: Edge) -> ControlFlow<()> {
-        if discovers {
-            let row = to.type_number as usize;
-            if row == self.0.len() {
-                self.0.push(TypeCount {
-                    name: to.type_name,
-                    objects: 0,
-                    bytes: 0,
-                    charged_bytes: 0,
-                    example: to.start.get(),
-                });
-            }
-            let row = &mut self.0[row];
-            row.objects += 1;
-            row.bytes += to.bytes as u64;
-        }
-        ControlFlow::Continue(())
-    }
+    const DETAIL: Detail = Detail::Counts;
 
     fn charged(&mut self, object: Object, bytes: u64) {
-        let row = &mut self.0[object.type_number as usize];
-        row.charged_bytes = row.charged_bytes.saturating_add(bytes);
+        let row = object.type_number as usize;
+        self.charged.resize(self.charged.len().max(row + 1), 0);
+        self.charged[row] = self.charged[row].saturating_add(bytes);
+    }
+
+    fn counted(&mut self, first: Object, objects: u64) {
+        let row = first.type_number as usize;
+        if row == self.rows.len() {
+            self.rows.push(TypeCount {
+                name: first.type_name,
+                objects: 0,
+                bytes: 0,
+                charged_bytes: self.charged.get(row).copied().unwrap_or(0),
+                example: first.start.get(),
+            });
+        }
+        self.rows[row].objects += objects;
+        self.rows[row].bytes += objects * first.bytes as u64;
+    }
+}
+
+/// Moves each part whose type does not tell its container to the one row that it can belong to.
+fn merge_vague(rows: &mut Vec<TypeCount>) {
+    let parts: Vec<_> = rows.extract_if(.., |row| is_vague(row.name)).collect();
+    for part in parts {
+        let mut fitting = (rows.iter_mut()).filter(|row| may_be_part_of(part.name, row.name));
+        if let (Some(row), None) = (fitting.next(), fitting.next()) {
+            row.objects += part.objects;
+            row.bytes += part.bytes;
+            row.charged_bytes = row.charged_bytes.saturating_add(part.charged_bytes);
+        } else {
+            rows.push(part);
+        }
     }
 }
 
@@ -116,9 +134,10 @@ impl Heap {
     /// println!("{census}");
     /// ```
     pub fn census(&self) -> Census {
-        let mut counter = Counter(Vec::new());
-        let gaps = self.inspect(&mut counter);
-        let mut types = counter.0;
+        let mut counter = Counter::default();
+        let gaps = self.inspect(&mut counter, |_, gaps| gaps);
+        let mut types = counter.rows;
+        merge_vague(&mut types);
         let size = |row: &TypeCount| row.bytes.saturating_add(row.charged_bytes);
         types.sort_by_key(|row| (Reverse(size(row)), row.name));
         Census { types, gaps }

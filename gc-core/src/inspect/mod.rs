@@ -1,6 +1,8 @@
 //! Looking at what is alive, while other threads run.
 
 mod census;
+#[cfg(feature = "profile")]
+mod profile;
 mod snapshot;
 mod why_alive;
 
@@ -9,21 +11,28 @@ use std::time::Duration;
 pub use census::{Census, TypeCount};
 pub use why_alive::NoPath;
 
-use crate::walk::{Effort, Gaps, Visitor, walk};
+use crate::walk::{Effort, Gaps, Visitor, walk_until_still};
 use crate::{Heap, runtime};
 
 impl Heap {
-    /// Walks the heap from any thread, in a scope or not. No cycle starts or ends meanwhile.
-    fn inspect(&self, visitor: &mut impl Visitor) -> Gaps {
+    /// Walks the heap from any thread, in a scope or not. No cycle starts or ends until `then` returns.
+    fn inspect<V: Visitor, R>(&self, visitor: &mut V, then: impl FnOnce(&V, Gaps) -> R) -> R {
         let effort = Effort {
             passes: 4,
             patience: Duration::from_millis(500),
         };
         let heap = self.core();
-        // SAFETY: rules 10 and 13. With the cycle held, the sweep frees only what the last one found
-        // unreachable, and rewinding only what was never published. Weak pointers are cleared.
-        runtime::hold_cycle(heap, || unsafe {
-            walk(&heap.space, &heap.roots, effort, visitor)
+        let was_still = || {
+            let mut all = true;
+            (heap.threads).for_each(|record| all &= record.presence().has_stayed_outside());
+            all
+        };
+        runtime::hold_cycle(heap, || {
+            // SAFETY: rules 10 and 13. With the cycle held, the sweep frees only what the last one found
+            // unreachable, and rewinding only what was never published. Weak pointers are cleared.
+            let gaps =
+                unsafe { walk_until_still(&heap.space, &heap.roots, effort, visitor, was_still) };
+            then(visitor, gaps)
         })
     }
 }

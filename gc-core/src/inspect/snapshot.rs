@@ -9,7 +9,7 @@ use std::iter;
 use std::ops::ControlFlow;
 
 use crate::Heap;
-use crate::walk::{Edge, Gaps, Link, Object, Visitor};
+use crate::walk::{Detail, Edge, Gaps, Link, Object, Visitor};
 
 const META: &str = r#"{
 "node_fields":["type","name","id","self_size","edge_count","detachedness"],
@@ -48,6 +48,8 @@ struct Graph {
 }
 
 impl Visitor for Graph {
+    const DETAIL: Detail = Detail::Edges;
+
     fn edge(&mut self, edge: Edge) -> ControlFlow<()> {
         let Edge { from, to, link, .. } = edge;
         if edge.discovers {
@@ -172,7 +174,7 @@ impl Heap {
     /// Any from `out`.
     pub fn write_snapshot(&self, out: impl Write) -> io::Result<Gaps> {
         let mut graph = Graph::new();
-        let gaps = self.inspect(&mut graph);
+        let gaps = self.inspect(&mut graph, |_, gaps| gaps);
         let mut out = BufWriter::new(out);
         graph.write(&mut out)?;
         out.flush()?;

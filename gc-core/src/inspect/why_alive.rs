@@ -5,8 +5,9 @@ use std::fmt;
 use std::ops::ControlFlow;
 
 use crate::Heap;
+use crate::memory::Span;
 use crate::trace::Address;
-use crate::walk::{Edge, Gaps, RootPath, Trail, Visitor};
+use crate::walk::{Detail, Edge, Gaps, RootPath, Trail, Visitor};
 
 /// No root was found to lead to the address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +35,8 @@ struct Search {
 }
 
 impl Visitor for Search {
+    const DETAIL: Detail = Detail::Edges;
+
     fn edge(&mut self, edge: Edge) -> ControlFlow<()> {
         if edge.discovers {
             self.trail.push(edge);
@@ -78,10 +81,18 @@ impl Heap {
             found: false,
             trail: Trail::default(),
         };
-        let gaps = self.inspect(&mut search);
-        if !search.found {
-            return Err(NoPath { address, gaps });
-        }
-        Ok(search.trail.path())
+        self.inspect(&mut search, |search, gaps| {
+            if !search.found {
+                return Err(NoPath { address, gaps });
+            }
+            let mut path = search.trail.path();
+            let rooted = Address::new(path.steps[0].address);
+            // SAFETY: the cycle is still held, so neither the object nor a chunk of roots is freed.
+            path.rooted_at = unsafe {
+                let slot = rooted..rooted + Span::of(rooted).slot_size;
+                self.core().roots.origins_in(slot)
+            };
+            Ok(path)
+        })
     }
 }

@@ -8,7 +8,7 @@ use crate::alloc::Allocator;
 use crate::marking::{Marker, Marking};
 use crate::memory::{Epoch, Span};
 use crate::protocol::{Phase, Round, State};
-use crate::roots::{RawPointer, RootSlot};
+use crate::roots::{Origin, RawPointer, RootSlot};
 use crate::sync::sized;
 use crate::trace::{Address, Pointers, Tracer, TypeInfo};
 
@@ -312,11 +312,16 @@ impl Local {
     ///
     /// `target` is in a live object.
     #[inline]
-    pub unsafe fn root(&self, target: Address, pointer: RawPointer) -> NonNull<RootSlot> {
+    pub unsafe fn root(
+        &self,
+        target: Address,
+        pointer: RawPointer,
+        origin: Origin,
+    ) -> NonNull<RootSlot> {
         // SAFETY: the caller's promise. The cursor is this scope's, and is lent nowhere else.
         unsafe {
             self.publish(target);
-            (*self.record.root_cursor()).insert(&self.heap().roots, target, pointer)
+            (*self.record.root_cursor()).insert(&self.heap().roots, target, pointer, origin)
         }
     }
 

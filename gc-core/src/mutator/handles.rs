@@ -84,7 +84,7 @@ impl HandleTable {
             |(chunk, _)| Ok(chunk),
         )?;
         // SAFETY: this scope may use it.
-        let root = unsafe { local.root(chunk.address(), RawPointer::UNSET) };
+        let root = unsafe { local.root(chunk.address(), RawPointer::UNSET, None) };
         chunk.entry().root.set(Some(root));
         self.rooted.set(self.rooted.get() + 1);
         Ok(chunk)

@@ -86,6 +86,8 @@ pub(crate) struct Presence(AtomicU64);
 
 impl Presence {
     const OUTSIDE: u64 = 0;
+    /// Outside ever since an inspection looked. No round has these bits.
+    const STILL_OUTSIDE: u64 = u64::MAX - 1;
 
     pub fn new() -> Self {
         Self(AtomicU64::new(Self::OUTSIDE))
@@ -113,9 +115,17 @@ impl Presence {
         self.0.store(Self::OUTSIDE, Release);
     }
 
+    /// Whether no scope has been open since the last call.
+    pub fn has_stayed_outside(&self) -> bool {
+        // Pairs with `leave`, and passes its release on. A caller that has seen a later scope's
+        // store sees that the scope opened.
+        let before = (self.0).compare_exchange(Self::OUTSIDE, Self::STILL_OUTSIDE, AcqRel, Acquire);
+        before == Err(Self::STILL_OUTSIDE)
+    }
+
     pub fn round(&self) -> Option<Round> {
         Some(self.0.load(Acquire))
-            .filter(|&round| round != Self::OUTSIDE)
+            .filter(|&round| round != Self::OUTSIDE && round != Self::STILL_OUTSIDE)
             .map(Round::from_bits)
     }
 }

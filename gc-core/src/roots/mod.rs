@@ -2,12 +2,14 @@
 
 mod finalizers;
 mod generations;
+mod origins;
 mod remembered;
 mod table;
 mod watch;
 mod weak;
 
 pub(crate) use finalizers::{Inbox, Will};
+pub(crate) use origins::Origin;
 pub(crate) use remembered::Remembered;
 pub(crate) use table::{RootCursor, RootSlot, RootTable};
 pub(crate) use watch::{Proof, Watch, WeakBox};

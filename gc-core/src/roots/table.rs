@@ -10,10 +10,12 @@ use std::any::Any;
 use std::cell::UnsafeCell;
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::panic::Location;
 use std::ptr::NonNull;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
-use super::RawPointer;
+use super::origins::Origins;
+use super::{Origin, RawPointer};
 use crate::memory::{PAGE, PageRequest, Pages, Region};
 use crate::sync::{AcqRel, Acquire, AtomicUsize, Mutex, Relaxed, Release, sized, write_in_place};
 use crate::trace::{Address, Tracer};
@@ -140,6 +142,8 @@ pub(crate) struct RootCursor {
     next: usize,
     /// Free slots met on this pass over the chunk.
     found: usize,
+    /// Whether it is the one that fills every slot of a heap that tracks origins.
+    is_shared: bool,
 }
 
 impl RootCursor {
@@ -148,6 +152,14 @@ impl RootCursor {
             chunk: None,
             next: SLOTS,
             found: 0,
+            is_shared: false,
+        }
+    }
+
+    pub(super) fn shared() -> Self {
+        Self {
+            is_shared: true,
+            ..Self::new()
         }
     }
 
@@ -158,9 +170,14 @@ impl RootCursor {
         table: &RootTable,
         address: Address,
         pointer: RawPointer,
+        origin: Origin,
     ) -> NonNull<RootSlot> {
         loop {
             if self.next >= SLOTS {
+                std::hint::cold_path();
+                if let Some(origins) = table.origins.get().filter(|_| !self.is_shared) {
+                    return origins.insert(table, address, pointer, origin);
+                }
                 table.refill(self);
             }
             // SAFETY: a refill leaves a chunk, which lasts while a cursor holds it.
@@ -190,6 +207,7 @@ pub(crate) struct RootTable {
     heap_id: u64,
     heap: Weak<dyn Any + Send + Sync>,
     chunks: Mutex<Chunks>,
+    origins: OnceLock<Box<Origins>>,
 }
 
 /// Drops are not reported, so each refill samples a few chunks, the longest unsampled first. The
@@ -235,7 +253,33 @@ impl RootTable {
             heap_id,
             heap,
             chunks: Mutex::default(),
+            origins: OnceLock::new(),
         }
+    }
+
+    /// Comes before the first root.
+    pub fn track_origins(&self) {
+        self.origins.get_or_init(|| Box::new(Origins::new()));
+    }
+
+    /// Where the roots that point into `object` were made, if that is tracked.
+    ///
+    /// # Safety
+    ///
+    /// No chunk is freed meanwhile.
+    pub unsafe fn origins_in(&self, object: Range<Address>) -> Vec<&'static Location<'static>> {
+        // Relaxed, since the origins' lock orders every insertion before this.
+        let holds =
+            |slot: &&RootSlot| slot.count.load(Relaxed) != 0 && object.contains(&slot.address());
+        let find = || {
+            let chunks = self.chunks.lock().all.clone();
+            // SAFETY: the caller's promise.
+            let slots = (chunks.iter()).flat_map(|chunk| &unsafe { chunk.as_ref() }.slots);
+            slots.filter(holds).map(|slot| Address::of(slot)).collect()
+        };
+        self.origins
+            .get()
+            .map_or_else(Vec::new, |origins| origins.of(find))
     }
 
     #[inline(always)]

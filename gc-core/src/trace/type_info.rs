@@ -95,7 +95,7 @@ impl TypeInfo {
     pub fn of_slice<'gc, H: Trace<'gc>, T: Trace<'gc>>() -> &'static Self {
         const {
             &Self {
-                name: if size_of::<H>() == 0 {
+                name: if size_of::<H>() == 0 && align_of::<H>() == 1 {
                     type_name::<[T]>
                 } else {
                     type_name::<(H, [T])>

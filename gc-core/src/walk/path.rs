@@ -1,5 +1,6 @@
 //! The path from a root to an object.
 
+use std::panic::Location;
 use std::{fmt, iter};
 
 use super::Edge;
@@ -22,7 +23,7 @@ pub enum Link {
 pub struct PathStep {
     /// How it is held.
     pub link: Link,
-    /// As [`std::any::type_name`] gives it.
+    /// As in a [`Census`](crate::Census).
     pub type_name: &'static str,
     /// Where the object starts.
     pub address: usize,
@@ -34,6 +35,9 @@ pub struct PathStep {
 pub struct RootPath {
     /// From a rooted object to the one that was asked about, both included.
     pub steps: Vec<PathStep>,
+    /// Where the roots and stashes that hold the first object were made, each place once. It is empty
+    /// unless the heap was built with [`track_roots`](crate::HeapBuilder::track_roots).
+    pub rooted_at: Vec<&'static Location<'static>>,
 }
 
 impl fmt::Display for PathStep {
@@ -61,6 +65,7 @@ impl fmt::Display for RootPath {
                 _ => lines.extend(run.iter().map(PathStep::to_string)),
             }
         }
+        lines.extend((self.rooted_at.iter()).map(|place| format!("the root was made at {place}")));
         f.write_str(&lines.join("\n"))
     }
 }
@@ -86,6 +91,7 @@ impl Trail {
         let mut steps: Vec<_> =
             (iter::successors(self.0.last(), holder).map(|&(step, _)| step)).collect();
         steps.reverse();
-        RootPath { steps }
+        let rooted_at = Vec::new();
+        RootPath { steps, rooted_at }
     }
 }

@@ -2,9 +2,12 @@
 
 use std::panic::catch_unwind;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
-use gc_core::{Charge, Ephemeron, GcMutex, Heap, Phase, Rootable, Trace, Tracer, project};
+use gc_core::{
+    Charge, Ephemeron, Gc, GcBTreeMap, GcIndexMap, GcMap, GcMutex, GcVec, Heap, Phase, Rootable,
+    Trace, Tracer, project,
+};
 
 use super::{NODE_BYTES, Node, list, quiet_heap, rooted_list};
 
@@ -70,6 +73,82 @@ fn totals_are_what_a_cycle_finds_alive() {
     let census = heap.census();
     assert_eq!(census.of::<str>().unwrap().objects, 10_000);
     assert_eq!(census.of::<Buffer>().unwrap().charged_bytes, 1_234);
+    assert_eq!(
+        census.bytes() + census.charged_bytes(),
+        heap.stats().live_bytes
+    );
+}
+
+#[test]
+fn container_and_all_its_parts_share_a_row_under_the_name_that_users_know() {
+    let heap = quiet_heap();
+    let (_kept, last) = heap.enter(|cx| {
+        let (vec, map) = (cx.alloc(GcVec::new()), cx.alloc(GcMap::new()));
+        for key in 0..20_000u32 {
+            vec.push(cx, Some(key));
+            map.insert(cx, key, 0.5f64);
+        }
+        let (inline, last) = (GcVec::new(), cx.alloc(0u8));
+        inline.push(cx, last);
+        (cx.stash((vec, map, cx.alloc(Some(inline)))), Gc::addr(last))
+    });
+    heap.collect();
+    let census = heap.census();
+    let mut names: Vec<_> = census.types.iter().map(|row| row.name).collect();
+    names.sort_unstable();
+    let inline = format!("GcVec<{}>", std::any::type_name::<Gc<u8>>());
+    let holder = std::any::type_name::<Option<GcVec<Gc<u8>>>>();
+    let vec = "GcVec<core::option::Option<u32>>";
+    assert_eq!(names, ["GcMap<u32, f64>", vec, &inline, holder, "u8"]);
+    assert_eq!(census.of::<GcMap<u32, f64>>(), Some(&census.types[0]));
+    assert_eq!(census.of::<GcVec<Option<u32>>>(), Some(&census.types[1]));
+    assert_eq!(census.bytes(), heap.stats().live_bytes);
+    assert_eq!(heap.why_alive(last).unwrap().steps[1].type_name, inline);
+}
+
+#[test]
+fn ordered_maps_have_a_row_each_though_their_entries_are_of_one_kind() {
+    let heap = quiet_heap();
+    let _kept = heap.enter(|cx| {
+        let (tree, table) = (cx.alloc(GcBTreeMap::new()), cx.alloc(GcIndexMap::new()));
+        for key in 0..2_000u32 {
+            tree.insert(cx, key, 0u8);
+            table.insert(cx, key, 0u16);
+        }
+        cx.stash((tree, table))
+    });
+    let mut names: Vec<_> = heap.census().types.iter().map(|row| row.name).collect();
+    names.sort_unstable();
+    assert_eq!(names, ["GcBTreeMap<u32, u8>", "GcIndexMap<u32, u16>"]);
+}
+
+#[test]
+fn heap_at_rest_is_read_once_and_so_is_an_arc_however_many_own_it() {
+    static TRACES: AtomicUsize = AtomicUsize::new(0);
+    struct Counted;
+    // SAFETY: it holds no pointer.
+    unsafe impl Trace<'_> for Counted {
+        fn trace(&self, _: &mut Tracer) {
+            TRACES.fetch_add(1, Relaxed);
+        }
+    }
+    // SAFETY: it has no brand.
+    unsafe impl Rootable for Counted {
+        type Of<'a> = Self;
+    }
+
+    let heap = quiet_heap();
+    let _kept = heap.enter(|cx| {
+        // More than a tracer remembers by itself.
+        let shared = [(); 10].map(|()| Arc::new((Counted, vec![list(cx, 2)], cx.charge(100))));
+        cx.stash(cx.alloc_slice_fn(1000, |index| cx.alloc(shared[index % 10].clone())))
+    });
+    TRACES.store(0, Relaxed);
+    let census = heap.census();
+    assert_eq!(census.of::<Node>().unwrap().objects, 20);
+    assert!(heap.why_alive(0).is_err());
+    assert_eq!(TRACES.load(Relaxed), 2 * 10);
+    heap.collect();
     assert_eq!(
         census.bytes() + census.charged_bytes(),
         heap.stats().live_bytes

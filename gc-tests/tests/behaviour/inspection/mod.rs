@@ -5,6 +5,8 @@ mod figures;
 mod gctrace;
 mod histogram;
 mod observer;
+#[cfg(feature = "profile")]
+mod profile;
 mod racing;
 mod records;
 mod snapshot;

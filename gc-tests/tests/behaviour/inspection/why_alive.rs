@@ -1,6 +1,6 @@
 //! `Heap::why_alive`.
 
-use gc_core::{Ephemeron, Gc, GcMutex, Link};
+use gc_core::{Ephemeron, Gc, GcMutex, Heap, Link, project};
 
 use super::{Node, list, node, quiet_heap};
 
@@ -110,4 +110,47 @@ fn census_gives_an_example_to_ask_about() {
     let row = *heap.census().of::<Node>().unwrap();
     let path = heap.why_alive(row.example).unwrap();
     assert_eq!((path.steps.len(), path.steps[1].type_name), (2, row.name));
+}
+
+#[test]
+fn tracked_roots_and_stashes_say_where_they_were_made_until_they_are_dropped() {
+    let heap = Heap::builder().workers(0).track_roots(true).build();
+    let (roots, stash, target, line) = heap.enter(|cx| {
+        let head = list(cx, 2);
+        let (_other, line) = (cx.root(list(cx, 1)), line!());
+        let roots: Vec<_> = (0..1000).map(|_| cx.root(head)).collect();
+        let stash = cx.stash((project!(head, .key), cx.alloc(0u8)));
+        (roots, stash, Gc::addr(head.next.get().unwrap()), line)
+    });
+    let lines = || {
+        heap.collect();
+        let places = heap.why_alive(target).unwrap().rooted_at;
+        assert!(places.iter().all(|place| place.file() == file!()));
+        Vec::from_iter(places.iter().map(|place| place.line() - line))
+    };
+    assert_eq!(lines(), [1, 2]);
+    let clone = stash.clone();
+    drop((roots, stash));
+    assert_eq!(lines(), [2]);
+    let text = heap.why_alive(target).unwrap().to_string();
+    let place = format!("the root was made at {}:{}:", file!(), line + 2);
+    assert!(text.lines().last().unwrap().starts_with(&place), "{text}");
+    drop(clone);
+    assert!(heap.why_alive(target).is_err());
+}
+
+#[test]
+fn untracked_root_or_a_handle_has_no_place() {
+    let heap = quiet_heap();
+    let root = heap.enter(|cx| cx.root(cx.alloc(0u8)));
+    assert!(heap.why_alive(root.addr()).unwrap().rooted_at.is_empty());
+
+    let heap = Heap::builder().workers(0).track_roots(true).build();
+    heap.attach(|thread| {
+        let cx = thread.safepoint();
+        let target = cx.alloc(0u8);
+        let (_kept, address) = (cx.keep(target), Gc::addr(target));
+        let path = thread.blocking(|| heap.why_alive(address));
+        assert!(path.unwrap().rooted_at.is_empty());
+    });
 }

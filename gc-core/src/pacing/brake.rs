@@ -12,8 +12,9 @@ use super::{Patience, Plan};
 /// What the brake goes by. Sizes are in bytes.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Pressure {
-    /// The heap, and what admitted scopes are still expected to add.
     pub heap: u64,
+    /// What admitted scopes are still expected to add.
+    pub promised: u64,
     /// Whether a wait in this round has met a lull, so that some scope is holding the cycle up.
     pub is_held_up: bool,
 }
@@ -23,10 +24,13 @@ impl Plan {
     pub fn brake(&self, pressure: Pressure, bytes: u64) -> Option<Patience> {
         let ceiling = if pressure.is_held_up {
             Self::ceiling_over(self.goal).saturating_add(SLACK.min(self.spare))
+        } else if pressure.heap < self.ceiling {
+            // A scope that is yet to open needs room below the goal, not below a minor cycle's end.
+            Self::ceiling_over(self.goal)
         } else {
             self.ceiling
         };
-        let excess = (pressure.heap + bytes).checked_sub(ceiling)?;
+        let excess = (pressure.heap + pressure.promised + bytes).checked_sub(ceiling)?;
         let strides = bytes as f64 / STRIDE[1] as f64;
         if !pressure.is_held_up {
             let most = scaled(BRAKE, strides.max(1.0), LONGEST_BRAKE);

@@ -97,7 +97,8 @@ impl Targets {
 
     pub fn pressure(&self, heap: u64, round: Round) -> Pressure {
         Pressure {
-            heap: heap + self.promised(),
+            heap,
+            promised: self.promised(),
             is_held_up: self.held_up.get() == round.to_bits(),
         }
     }

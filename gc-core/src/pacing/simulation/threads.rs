@@ -101,6 +101,7 @@ fn simulate(settings: Settings, scopes: &[Scopes], ticks: u64) -> Result {
             } = thread.scopes;
             if thread.open.is_none() && bytes > 0 {
                 let pressure = Pressure {
+                    promised: 0,
                     heap: heap + promised,
                     is_held_up: held_round == Some(round),
                 };

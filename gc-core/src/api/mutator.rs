@@ -7,10 +7,8 @@ use std::ptr;
 
 use super::{AllocError, Brand, Gc, GcCell, Heap, or_raise};
 use crate::alloc::Request;
-use crate::mutator::{
-    Local, add_cleanup, must_remember, remember_cell, remember_late_newborn, remember_targets,
-};
-use crate::trace::{Address, Scan, TypeInfo, Walk, scan};
+use crate::mutator::{Erased, Local, add_cleanup, finish_storing, remember_late_newborn};
+use crate::trace::{Address, Pointers, TypeInfo, Walk, scan};
 use crate::{CellAlign, Trace};
 
 /// One thread's access to the heap within a scope. It allocates, and carries the write barrier.
@@ -239,30 +237,26 @@ impl<'gc> Mutator<'gc> {
 
     #[inline(never)]
     fn finish_barrier<T: Trace<'gc> + CellAlign + Copy>(&self, cell: &GcCell<T>, value: T) {
-        // SAFETY: pointers of this brand are live.
+        // The old value matters only between cycles.
+        let old = self.local.remembers().then(|| Walk::count(&cell.get()));
+        let cell = erase(cell, old.unwrap_or(Pointers::Unknown));
+        // SAFETY: pointers of this brand are live, and `barrier` has noted the publication.
         unsafe {
-            if must_remember(&self.local) {
-                let place = (Address::of(cell), scan::<GcCell<T>> as Scan);
-                remember_cell(&self.local, place, || cell.get(), value);
-            } else if self.local.has_barrier() {
-                self.local.shade_all(|deferred| value.trace(deferred));
-            }
-        }
+            finish_storing(
+                &self.local,
+                Some(&cell),
+                &erase(&value, Walk::count(&value)),
+            )
+        };
     }
 
     /// As `barrier`, for a value that is in memory already, and is stored once, beside `neighbour`.
     #[inline]
     pub(super) fn barrier_in_place<T: Trace<'gc>>(&self, neighbour: Address, value: &T) {
-        if !T::has_pointers() {
-            return;
-        }
-        let must_remember = must_remember(&self.local);
         // SAFETY: pointers of this brand are live, and so is the neighbour.
         unsafe {
-            if self.local.begin_publishing() {
-                self.local.shade_all(|deferred| value.trace(deferred));
-            } else if must_remember && !self.local.is_in_young_object(neighbour) {
-                remember_targets(&self.local, value);
+            if T::has_pointers() && self.local.begin_storing(neighbour, || Pointers::Unknown) {
+                finish_storing(&self.local, None, &erase(value, Pointers::Unknown));
             }
         }
     }
@@ -294,6 +288,15 @@ impl<'gc> Mutator<'gc> {
     ) {
         // SAFETY: a `Gc` of this brand is live.
         unsafe { add_cleanup(&self.local, Gc::address(target), Box::new(cleanup)) }
+    }
+}
+
+#[inline(always)]
+fn erase<'gc, T: Trace<'gc>>(value: &T, pointers: Pointers) -> Erased {
+    Erased {
+        place: Address::new(ptr::from_ref(value).expose_provenance()),
+        scan: scan::<T>,
+        pointers,
     }
 }
 

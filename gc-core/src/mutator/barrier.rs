@@ -121,12 +121,12 @@ impl Local {
     }
 
     #[inline(always)]
-    pub fn has_barrier(&self) -> bool {
+    pub(super) fn has_barrier(&self) -> bool {
         self.barrier.duty.get() == Duty::Shade
     }
 
     #[inline(always)]
-    pub(super) fn remembers(&self) -> bool {
+    pub fn remembers(&self) -> bool {
         self.barrier.duty.get() == Duty::Remember
     }
 
@@ -164,7 +164,7 @@ impl Local {
     ///
     /// `place` is live, and has a size.
     #[inline(always)]
-    pub unsafe fn is_in_young_object(&self, place: Address) -> bool {
+    unsafe fn is_in_young_object(&self, place: Address) -> bool {
         // SAFETY: the caller's promise.
         unsafe { Span::find(place) }
             .is_some_and(|span| !span.is_marked(span.index_of(place), self.epoch()))

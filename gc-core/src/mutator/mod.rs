@@ -22,7 +22,7 @@ use std::ptr::NonNull;
 pub(crate) use attach::{forget_last_used, is_inside_scope, leave_heap, make_worker};
 pub(crate) use bell::{Bell, drop_returned};
 pub(crate) use chunk::{Handles, Slot};
-pub(crate) use remember::{must_remember, remember_cell, remember_late_newborn, remember_targets};
+pub(crate) use remember::{Erased, finish_storing, remember_late_newborn};
 pub(crate) use scope::Scope;
 pub(crate) use token::Token;
 pub(crate) use weak::{add_cleanup, add_watch, add_will, new_watch, revive};

@@ -4,7 +4,7 @@ use super::Local;
 use crate::marking::MutexHead;
 use crate::memory::Span;
 use crate::roots::Remembered;
-use crate::trace::{Address, Pointers, Scan, Trace, Walk};
+use crate::trace::{Address, Pointers, Scan};
 
 fn remembered<R>(local: &Local, access: impl FnOnce(&mut Remembered) -> R + Send) -> R {
     debug_assert!(local.remembers());
@@ -15,7 +15,7 @@ fn remembered<R>(local: &Local, access: impl FnOnce(&mut Remembered) -> R + Send
 /// Whether a store must be remembered, for which there is then room. If not, the barrier may have
 /// been turned on.
 #[inline]
-pub(crate) fn must_remember(local: &Local) -> bool {
+pub(super) fn must_remember(local: &Local) -> bool {
     if local.remembers() && remembered(local, |remembered| remembered.is_full()) {
         give_up(local);
     }
@@ -29,68 +29,81 @@ fn give_up(local: &Local) {
     local.take_up_round();
 }
 
-/// Whether a value holds a young pointer.
-///
-/// # Safety
-///
-/// Its pointers are live.
-#[inline(always)]
-unsafe fn has_young<'gc, T: Trace<'gc> + Copy>(local: &Local, value: T) -> bool {
-    let epoch = local.epoch();
-    // SAFETY: the caller's promise.
-    let is_young = |&target: &Address| unsafe { !Span::is_marked_at(target, epoch) };
-    match Walk::count(&value) {
-        Pointers::None => false,
-        Pointers::One(target) => is_young(&target),
-        Pointers::Unknown => local.with_scratch(|tracer| {
-            value.trace(tracer);
-            tracer.edges.iter().any(is_young)
-        }),
+/// A live value of any type, so that the barrier's slow path is compiled once.
+#[derive(Clone, Copy)]
+pub(crate) struct Erased {
+    pub place: Address,
+    pub scan: Scan,
+    /// What it held a moment ago.
+    pub pointers: Pointers,
+}
+
+impl Erased {
+    /// Calls `visit` with each of its young targets.
+    ///
+    /// # Safety
+    ///
+    /// It is live, and so are its pointers.
+    #[inline(always)]
+    unsafe fn each_young(self, local: &Local, mut visit: impl FnMut(Address) + Send) {
+        let epoch = local.epoch();
+        let mut visit_if_young = |target| {
+            // SAFETY: the caller's promise.
+            if !unsafe { Span::is_marked_at(target, epoch) } {
+                visit(target);
+            }
+        };
+        match self.pointers {
+            Pointers::None => {}
+            Pointers::One(target) => visit_if_young(target),
+            Pointers::Unknown => local.with_scratch(|tracer| {
+                // SAFETY: the caller's promise.
+                unsafe { (self.scan)(self.place, tracer) };
+                tracer.edges.drain(..).for_each(visit_if_young);
+            }),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// As for `each_young`.
+    #[inline(always)]
+    unsafe fn has_young(self, local: &Local) -> bool {
+        let mut found = false;
+        // SAFETY: the caller's promise.
+        unsafe { self.each_young(local, |_| found = true) };
+        found
     }
 }
 
-/// Remembers that `new` is about to replace `old` in a cell, which `scan` suits.
+/// Rules 1 and 16, for a value that is about to be stored in a cell that is in no young object. With
+/// no cell, the value's place cannot be scanned again.
 ///
 /// # Safety
 ///
-/// The thread `must_remember`, and the cell and both values' pointers are live.
-#[inline(always)]
-pub(crate) unsafe fn remember_cell<'gc, T: Trace<'gc> + Copy>(
-    local: &Local,
-    (cell, scan): (Address, Scan),
-    old: impl FnOnce() -> T,
-    new: T,
-) {
+/// Both are live, and so are their pointers. The thread has noted a publication.
+#[inline(never)]
+pub(crate) unsafe fn finish_storing(local: &Local, cell: Option<&Erased>, value: &Erased) {
     // SAFETY: the caller's promise. A cell that is in an old object and no mutex stays there until a
     // whole cycle, which does not scan what was remembered.
     unsafe {
-        if Span::find(cell).is_none_or(|span| (span.info.is_mutex)()) {
-            remember_targets(local, &new);
-        // Whoever stored the young pointer that is there has remembered the cell.
-        } else if !has_young(local, old()) && has_young(local, new) {
-            remembered(local, |remembered| remembered.add(cell, scan));
+        if !must_remember(local) {
+            if local.has_barrier() {
+                local.shade_all(|deferred| (value.scan)(value.place, deferred));
+            }
+            return;
+        }
+        let stays =
+            |cell: &&Erased| Span::find(cell.place).is_some_and(|span| !(span.info.is_mutex)());
+        // As in `remembered`, since `Trace` uses no heap.
+        let remembered = &mut *local.record.remembered();
+        match cell.filter(stays) {
+            // Whoever stored the young pointer that is there has remembered the cell.
+            Some(cell) if cell.has_young(local) || !value.has_young(local) => {}
+            Some(cell) => remembered.add(cell.place, cell.scan),
+            None => value.each_young(local, |target| remembered.add_target(target)),
         }
     }
-}
-
-/// Keeps a value's young targets through the next cycle, since its place cannot be found again.
-///
-/// # Safety
-///
-/// The thread `must_remember` and has noted a publication, and the value's pointers are live.
-pub(crate) unsafe fn remember_targets<'gc, T: Trace<'gc>>(local: &Local, value: &T) {
-    let epoch = local.epoch();
-    // SAFETY: as in `remembered`, since `Trace` uses no heap.
-    let remembered = unsafe { &mut *local.record.remembered() };
-    local.with_scratch(|tracer| {
-        value.trace(tracer);
-        // SAFETY: the caller's promise.
-        unsafe {
-            let is_young = |&target: &Address| !Span::is_marked_at(target, epoch);
-            (tracer.edges.drain(..).filter(is_young))
-                .for_each(|young| remembered.add_target(young));
-        }
-    });
 }
 
 /// Remembers a mutex that has been written, if it is old.

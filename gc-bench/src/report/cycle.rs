@@ -86,7 +86,7 @@ pub fn section(runner: &Runner<'_>) -> Result<Section> {
 }
 
 fn median_cycle(recording: &Recording) -> &Cycle {
-    let mut by_length: Vec<_> = steady_cycles(recording).iter().collect();
+    let mut by_length = steady_cycles(recording);
     by_length.sort_by_key(|cycle| end_of(cycle) - cycle.start_ns);
     by_length[by_length.len() / 2]
 }

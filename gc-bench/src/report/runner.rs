@@ -91,17 +91,17 @@ impl Runner<'_> {
     }
 }
 
-/// The cycles from when the live heap has filled until a thread that finishes lets go of its part.
+/// The whole cycles from when the live heap has filled until a thread that finishes lets go of its part.
 /// There is at least one.
-pub fn steady_cycles(recording: &Recording) -> &[Cycle] {
-    let cycles = &recording.cycles;
+pub fn steady_cycles(recording: &Recording) -> Vec<&Cycle> {
+    let cycles = Vec::from_iter(recording.cycles.iter().filter(|cycle| !cycle.minor));
     let live: Sample = cycles.iter().map(|cycle| cycle.live_bytes as f64).collect();
     // Not the highest, which may be a cycle that much garbage floated through.
     let full = 0.9 * live.quantile(0.875);
-    let is_full = |cycle: &Cycle| cycle.live_bytes as f64 >= full;
+    let is_full = |cycle: &&Cycle| cycle.live_bytes as f64 >= full;
     let first = cycles.iter().position(is_full).unwrap_or(0);
     let end = cycles.iter().rposition(is_full).map_or(0, |last| last + 1);
-    &cycles[first..end]
+    cycles[first..end].to_vec()
 }
 
 /// When a cycle ended, in nanoseconds.

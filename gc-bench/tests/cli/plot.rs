@@ -124,7 +124,7 @@ fn the_summary_is_saved_as_numbers_with_units_in_its_header() {
         csv.contains(r#""Worst pause (s)","Peak heap (MiB)""#),
         "{csv}"
     );
-    assert_eq!(rows(&csv), [r#""a",2,0.00098,0.0025,0.0025,9,4,15,32.5"#]);
+    assert_eq!(rows(&csv), [r#""a",2,0,0.00098,0.0025,0.0025,9,4,15,32.5"#]);
 }
 
 /// Plots `log`, and returns a column of its summary, and its page.
@@ -140,8 +140,25 @@ fn summarised(log: &str, column: usize) -> (f64, String) {
     )
 }
 
-const PEAK_HEAP: usize = 5;
-const COLLECTOR_CPU: usize = 7;
+const PEAK_HEAP: usize = 6;
+const COLLECTOR_CPU: usize = 8;
+
+#[test]
+fn minor_cycles_are_counted_and_drawn_apart() {
+    let line = "gc 3 @2.000s 0%: 0+2+0.5 ms clock, 0+1/1/0+0 ms cpu, 8->8->7 MB, 9 MB goal, 2 P";
+    let log = format!("{LOG}{line} (minor)\n");
+    assert_eq!(summarised(&log, 2).0, 1.0);
+    let [pauses, heap, _] = data(log);
+    assert!(
+        rows(&pauses).contains(&r#""a: minor",2,0.0005"#),
+        "{pauses}"
+    );
+    assert!(
+        rows(&heap).contains(&r#""a: old, after a minor cycle",2,7"#),
+        "{heap}"
+    );
+    assert!(!rows(&heap).contains(&r#""a: live",2,7"#), "{heap}");
+}
 
 #[test]
 fn a_peak_that_no_cycle_reported_is_the_peak() {

@@ -3,7 +3,7 @@
 
 mod bounds;
 mod concurrency;
-// Each of these two is slow to build, and the stress run has them under the sanitizers.
+// This and `saving` are slow to build, so the sanitizers get them from the stress run.
 #[cfg(not(any(gc_asan, gc_tsan)))]
 mod containers;
 mod fallible;
@@ -15,7 +15,7 @@ mod pointers;
 mod probes;
 mod process;
 mod rewinding;
-#[cfg(not(any(gc_asan, gc_tsan)))]
+#[cfg(not(any(gc_asan, gc_tsan, all(feature = "verify", not(clippy)))))]
 mod saving;
 mod settings;
 mod traced;

@@ -101,8 +101,8 @@ fn simulate(settings: Settings, scopes: &[Scopes], ticks: u64) -> Result {
             } = thread.scopes;
             if thread.open.is_none() && bytes > 0 {
                 let pressure = Pressure {
-                    promised: 0,
-                    heap: heap + promised,
+                    heap,
+                    promised,
                     is_held_up: held_round == Some(round),
                 };
                 let patience = plan.brake(pressure, thread.expected.max(bytes));

@@ -138,7 +138,7 @@ where
     /// The entry after a key's, or `None` at the end. With [`first`](Self::first), it is Lua's `next`.
     ///
     /// Values may be changed and any keys removed between steps, this one included: a removed key
-    /// keeps its place until a new one is added. In an empty map every key is at the end.
+    /// keeps its place until a new one is added. In a map that was emptied, every key is at the end.
     ///
     /// # Errors
     ///
@@ -151,6 +151,9 @@ where
     where
         K: Borrow<Q>,
     {
+        if self.map.is_new() {
+            return Err(UnknownKey);
+        }
         let hash = self.hash(key);
         self.map.next(|table| {
             let mut keyless = None;

@@ -7,6 +7,7 @@ use super::table::Table;
 use crate::collections::CellValue;
 use crate::collections::latch::{Hold, Latch};
 use crate::collections::ordered::entry::{EntryPtr, Step};
+use crate::sync::Flag;
 use crate::{AllocError, CellAlign, Gc, GcCell, Identical, Mutator, Trace};
 
 /// What a search for a key found.
@@ -33,6 +34,10 @@ pub(super) struct Store<'gc, K, V: CellAlign + Copy> {
     table: GcCell<Option<Table<'gc, K, V>>>,
     #[trace(skip)]
     latch: Latch,
+    /// Whether it has given up a table, and with it the places of removed keys. Set before `table`
+    /// is cleared, which publishes it.
+    #[trace(skip)]
+    was_emptied: Flag,
 }
 
 impl<'gc, K, V: CellAlign + Copy> Store<'gc, K, V> {
@@ -40,6 +45,7 @@ impl<'gc, K, V: CellAlign + Copy> Store<'gc, K, V> {
         Self {
             table: GcCell::new(None),
             latch: Latch::new(),
+            was_emptied: Flag::new(false),
         }
     }
 
@@ -58,7 +64,21 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>> Store<'gc, K, V> {
     /// A write to an entry that is under way counts as having come first.
     pub fn clear(&self, cx: &Mutator<'gc>) {
         let _held = self.hold(cx);
+        if self.table().is_some() {
+            self.drop_table(cx);
+        }
+    }
+
+    /// The caller holds the latch.
+    fn drop_table(&self, cx: &Mutator<'gc>) {
+        self.was_emptied.set(true);
         self.table.set(cx, None);
+    }
+
+    /// Whether it has never held an entry.
+    #[inline]
+    pub fn is_new(&self) -> bool {
+        self.table().is_none() && !self.was_emptied.get()
     }
 
     /// The first entry from the slot that `start` gives on.
@@ -153,7 +173,7 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>> Store<'gc, K, V> {
         if let (Some(_), Some((table, slot))) = (&held, found) {
             table.unlink(cx, slot);
             if table.len() == 0 {
-                self.table.set(cx, None);
+                self.drop_table(cx);
             }
         }
         Some((&Gc::as_ref(entry).key, old))

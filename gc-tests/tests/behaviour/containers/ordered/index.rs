@@ -18,6 +18,27 @@ fn traverse<'gc>(map: &GcIndexMap<'gc, u32, u32, Masked>, mut visit: impl FnMut(
 }
 
 #[test]
+fn no_key_has_a_place_in_a_map_that_never_held_one() {
+    Heap::new().enter(|cx| {
+        let map = GcIndexMap::<u32, u32>::new();
+        map.clear(cx);
+        assert_eq!((map.first(), map.next_after(&1)), (None, Err(UnknownKey)));
+    });
+}
+
+#[test]
+fn a_traversal_ends_when_its_map_is_emptied() {
+    Heap::new().enter(|cx| {
+        let [removed, cleared] =
+            [(); 2].map(|()| GcIndexMap::<u32, u32>::from_iter_in(cx, [(1, 0)]));
+        removed.remove(cx, &1);
+        cleared.clear(cx);
+        assert_eq!(removed.next_after(&1), Ok(None));
+        assert_eq!(cleared.next_after(&1), Ok(None));
+    });
+}
+
+#[test]
 fn an_overwritten_key_keeps_its_place_and_one_that_returns_goes_last() {
     Heap::new().enter(|cx| {
         let map: GcIndexMap<u32, u32> = GcIndexMap::from_iter_in(cx, [(3, 0), (1, 0), (2, 0)]);

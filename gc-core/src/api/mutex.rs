@@ -91,6 +91,13 @@ impl<'gc, T> GcMutex<'gc, T> {
         self.addr() == other.addr()
     }
 
+    /// Whether this thread holds the lock, so that `lock` and `read` would panic. A failed `try_lock`
+    /// does not show that, even in a program of one thread, since the collector takes the lock too.
+    #[inline]
+    pub fn is_locked_here(self, cx: &Mutator<'gc>) -> bool {
+        self.0.head.is_held_by(cx.local.locks.holder())
+    }
+
     /// A `Gc` to the mutex, for weak pointers, weak containers, cleanups and roots.
     #[inline]
     pub fn object(self) -> Gc<'gc, ObjectOf<Self>> {

@@ -198,3 +198,27 @@ fn readers_see_whole_writes_while_cycles_end() {
     });
     assert_eq!(tokens.alive_after_collecting(&heap), 1);
 }
+
+#[test]
+fn only_the_thread_with_the_lock_finds_it_locked_here() {
+    let heap = Heap::new();
+    heap.enter(|cx| {
+        let mutex = GcMutex::new(cx, 0u32);
+        let stash = cx.stash(mutex);
+        let ask = || heap.enter(|cx| stash.get(cx).is_locked_here(cx));
+        assert!(!ask());
+
+        let reading = mutex.read(cx);
+        assert!(!ask());
+        drop(reading);
+
+        let writing = mutex.lock(cx);
+        assert!(mutex.is_locked_here(cx) && ask());
+        assert!(!std::thread::scope(|threads| threads
+            .spawn(ask)
+            .join()
+            .unwrap()));
+        drop(writing);
+        assert!(!ask());
+    });
+}

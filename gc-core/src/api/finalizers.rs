@@ -12,10 +12,11 @@ type Invariant<T> = PhantomData<fn(T) -> T>;
 /// A pointer to a queue that objects are put in as they die, whole and with all that they lead to.
 /// The program takes them out when it chooses, to run a script's `__gc` or `__del__`.
 ///
-/// Objects that die together arrive together, in no particular order, even if they form a ring. Weak
-/// pointers to them, and to what only they lead to, are cleared first. Destructors and cleanups wait
-/// until they have died again. A queue that dies takes nothing more, and nor does one whose heap is
-/// dropped. The cycle after one that has revived an object is whole.
+/// Objects that die together all arrive, in no particular order, even if they form a ring. Weak
+/// pointers to them, and to what only they lead to, are cleared first, so for a while neither those nor
+/// the queue give them. Destructors and cleanups wait until they have died again. A queue that dies
+/// takes nothing more, and nor does one whose heap is dropped. The cycle after one that has revived an
+/// object is whole.
 ///
 /// ```
 /// use gc_core::{Finalizers, Heap};

@@ -51,6 +51,6 @@ fn finalizers(criterion: &mut Criterion, size: usize) {
         .twin("Finalizers", || {
             heap.enter(|cx| repeat(size, || dead.get(cx).watch(cx, cx.alloc(1))));
             heap.collect();
-            heap.enter(|cx| repeat(size, || dead.get(cx).pop().map(|dead| *dead)))
+            heap.enter(|cx| repeat(size, || dead.get(cx).pop(cx).map(|dead| *dead)))
         });
 }

@@ -20,7 +20,7 @@ pub type Morgue<'gc> = Finalizers<'gc, Mortal<'gc>>;
 
 /// Checks all that has died, and drops a new ring.
 pub fn bury<'gc>(cx: &Mutator<'gc>, morgue: Morgue<'gc>, dice: &mut Dice) {
-    while let Some(dead) = morgue.pop() {
+    while let Some(dead) = morgue.pop(cx) {
         let is_whole = |mortal: Gc<'_, Mortal<'_>>| *mortal.seal == seal(mortal.id);
         assert!(
             is_whole(dead) && dead.next.get().is_some_and(is_whole),

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{AllocError, Gc, Mutator, allocating, debug_as, pointer_wrapper};
-use crate::mutator::add_will;
+use crate::mutator::{add_will, finish_reviving};
 use crate::roots::{Inbox, RawPointer, Will};
 
 /// Pointers go both in and out.
@@ -12,11 +12,10 @@ type Invariant<T> = PhantomData<fn(T) -> T>;
 /// A pointer to a queue that objects are put in as they die, whole and with all that they lead to.
 /// The program takes them out when it chooses, to run a script's `__gc` or `__del__`.
 ///
-/// Objects that die together all arrive, in no particular order, even if they form a ring. Weak
-/// pointers to them, and to what only they lead to, are cleared first, so for a while neither those nor
-/// the queue give them. Destructors and cleanups wait until they have died again. A queue that dies
-/// takes nothing more, and nor does one whose heap is dropped. The cycle after one that has revived an
-/// object is whole.
+/// Objects that die together arrive together, in no particular order, even if they form a ring. Weak
+/// pointers to them, and to what only they lead to, are cleared first. Destructors and cleanups wait
+/// until they have died again. A queue that dies takes nothing more, and nor does one whose heap is
+/// dropped. The cycle after one that has revived an object is whole.
 ///
 /// ```
 /// use gc_core::{Finalizers, Heap};
@@ -28,7 +27,7 @@ type Invariant<T> = PhantomData<fn(T) -> T>;
 ///     cx.stash(dead)
 /// });
 /// heap.collect();
-/// heap.enter(|cx| assert_eq!(dead.get(cx).pop().as_deref(), Some(&7)));
+/// heap.enter(|cx| assert_eq!(dead.get(cx).pop(cx).as_deref(), Some(&7)));
 /// ```
 pub struct Finalizers<'gc, T: ?Sized>(Gc<'gc, Inbox>, Invariant<Gc<'gc, T>>);
 
@@ -56,12 +55,16 @@ impl<'gc, T: ?Sized> Finalizers<'gc, T> {
     }
 
     /// Takes out an object that has died. It is then like any other, and may be kept or watched again.
-    pub fn pop(self) -> Option<Gc<'gc, T>> {
+    ///
+    /// If a cycle has just ended, this first finishes handing over all that it found dead. So an object
+    /// whose weak pointers are cleared is here, or has been taken.
+    pub fn pop(self, cx: &Mutator<'gc>) -> Option<Gc<'gc, T>> {
+        finish_reviving(&cx.local);
         // SAFETY: it was made from a `Gc<T>`, and the inbox has kept it as a cell would.
         (self.0.pop()).map(|pointer| unsafe { Gc::from_raw(pointer.get::<T>().as_ptr()) })
     }
 
-    /// How many objects are waiting.
+    /// How many objects have arrived and are waiting.
     pub fn len(self) -> usize {
         self.0.len()
     }

@@ -25,7 +25,7 @@ pub(crate) use chunk::{Handles, Slot};
 pub(crate) use remember::{Erased, finish_storing, remember_late_newborn};
 pub(crate) use scope::Scope;
 pub(crate) use token::Token;
-pub(crate) use weak::{add_cleanup, add_watch, add_will, new_watch, revive};
+pub(crate) use weak::{add_cleanup, add_watch, add_will, finish_reviving, new_watch, revive};
 pub(crate) use work::{await_jobs, collect_for_room, run_job_if_threadless, volunteer, work};
 
 use crate::alloc::{Allocator, Colour};

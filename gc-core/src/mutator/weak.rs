@@ -5,6 +5,7 @@ use crate::memory::Span;
 use crate::pacing::constants::DEAD_ENTRY_BYTES;
 use crate::protocol::{Phase, State};
 use crate::roots::{Cleanup, Proof, Watch, Will};
+use crate::stats::ActivityKind;
 use crate::trace::Address;
 
 /// A watch on a target that this scope holds.
@@ -64,6 +65,29 @@ pub(crate) unsafe fn add_will(local: &Local, will: Will) {
         (local.heap().weaks).add_will(will, local.view().finished())
     };
     local.sweep(owes_sweep.into());
+}
+
+/// Hands over every object that the last cycle found dead, if that is not done yet (rule 18).
+#[inline]
+pub(crate) fn finish_reviving(local: &Local) {
+    let heap = local.heap();
+    // Not the view, since a scope that has yet to see the end already finds weak pointers dead.
+    let state = heap.rounds.load();
+    let Some(sweep) = state
+        .sweep()
+        .filter(|sweep| heap.weaks.may_revive(sweep.of))
+    else {
+        return;
+    };
+    heap.cycle.await_second_mark(state);
+    local.timed(ActivityKind::Sweep, || {
+        while heap.weaks.may_revive(sweep.of) {
+            // SAFETY: this scope is open in that round or the one before, so the next cycle cannot
+            // get past Prepare.
+            unsafe { heap.sweep_some(sweep) };
+        }
+        true
+    });
 }
 
 /// Whether this scope may use the watch's target.

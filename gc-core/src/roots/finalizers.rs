@@ -81,7 +81,11 @@ impl Wills {
     }
 
     pub fn has_pending(&self) -> bool {
-        self.listed.has_pending() || self.will_revive() || !self.orphans.is_empty()
+        self.may_revive() || !self.orphans.is_empty()
+    }
+
+    pub fn may_revive(&self) -> bool {
+        self.listed.has_pending() || self.will_revive()
     }
 
     /// Whether some unmarked objects are yet to be marked.

@@ -207,6 +207,13 @@ impl WeakTable {
         None
     }
 
+    /// Whether the cycle's verdict may yet put an object in an inbox.
+    pub fn may_revive(&self, finished: Ending) -> bool {
+        let mut entries = self.0.lock();
+        entries.learn(finished);
+        entries.wills.may_revive()
+    }
+
     /// As `clear_some`, but it only looks.
     pub fn verdict(&self, sweep: Sweep) -> Option<Sweep> {
         let mut entries = self.0.lock();

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedL
 use std::marker::PhantomData;
 use std::mem::needs_drop;
 use std::ops::{Bound, ControlFlow, Range, RangeFrom, RangeInclusive, RangeTo, RangeToInclusive};
+use std::pin::Pin;
 use std::sync::Arc;
 
 use super::align::Alignment;
@@ -106,6 +107,10 @@ collection!(HashSet<T; S>, |all, size| table_bytes(all.capacity(), size));
 collection!(HashMap<K, V; S>, |all, size| table_bytes(all.capacity(), size));
 
 container!(Option<T>, |all, tracer, walk| elements(all, tracer, walk));
+container!(Pin<P>, |pin, tracer, walk| {
+    // SAFETY: `Pin` is transparent, and a shared borrow of its pointer moves nothing.
+    unsafe { &*std::ptr::from_ref(pin).cast::<P>() }.__walk(tracer, walk)
+});
 container!(Reverse<T>, |this, tracer, walk| this.0.__walk(tracer, walk));
 container!(RangeFrom<T>, |range, tracer, walk| {
     range.start.__walk(tracer, walk)

@@ -21,11 +21,11 @@ fn object_is_revived_whole_though_another_thread_sweeps_and_takes_it() {
         let mut seen = String::new();
         let sweep_and_take = || {
             world.step_until_held_up();
-            seen = world.enter(|cx, _| spell(dead.get(cx).pop()));
+            seen = world.enter(|cx, _| spell(dead.get(cx).pop(cx)));
         };
         either_first(|| world.step_until_held_up(), sweep_and_take);
         world.end_race();
-        seen += &world.enter(|cx, _| spell(dead.get(cx).pop()));
+        seen += &world.enter(|cx, _| spell(dead.get(cx).pop(cx)));
         assert_eq!([seen, survivors()], ["xyz", "xyz"]);
         world.heap.collect();
         assert_eq!(survivors(), "");
@@ -44,7 +44,7 @@ fn object_is_either_upgraded_or_finalized() {
         });
         world.start(Phase::Close);
         world.race(|| world.enter(|cx, cells| cells[0].set(cx, weak.upgrade(cx))));
-        let finalized = world.enter(|cx, _| spell(dead.get(cx).pop()));
+        let finalized = world.enter(|cx, _| spell(dead.get(cx).pop(cx)));
         assert_eq!(
             world.enter(|cx, _| spell(weak.upgrade(cx))),
             world.lists()[0]
@@ -57,6 +57,31 @@ fn object_is_either_upgraded_or_finalized() {
 }
 
 #[test]
+fn object_whose_weak_pointer_is_dead_can_be_taken_at_once() {
+    explore(2, || {
+        let world = World::new(["", ""]);
+        let dead = queue(&world);
+        let weak = world.enter(|cx, _| {
+            let list = chain(cx, "xy").unwrap();
+            dead.get(cx).watch(cx, list);
+            cx.weak_root(list)
+        });
+        world.start(Phase::Close);
+        world.race(|| {
+            world.enter(|cx, _| {
+                let found = weak.upgrade(cx).or_else(|| {
+                    reach("dead");
+                    dead.get(cx).pop(cx)
+                });
+                assert_eq!(spell(found), "xy");
+            });
+        });
+        world.tear_down();
+    });
+    assert_reached(&["dead"]);
+}
+
+#[test]
 fn object_that_is_watched_during_a_cycle_is_handed_back_once() {
     explore(1, || {
         let world = World::new(["xy", ""]);
@@ -65,7 +90,7 @@ fn object_that_is_watched_during_a_cycle_is_handed_back_once() {
         world
             .race(|| world.enter(|cx, cells| dead.get(cx).watch(cx, take(cx, &cells[0]).unwrap())));
         world.heap.collect();
-        let popped = [(); 2].map(|()| world.enter(|cx, _| spell(dead.get(cx).pop())));
+        let popped = [(); 2].map(|()| world.enter(|cx, _| spell(dead.get(cx).pop(cx))));
         assert_eq!(popped, ["xy", ""]);
         world.tear_down();
     });

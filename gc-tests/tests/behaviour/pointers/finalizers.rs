@@ -47,7 +47,7 @@ fn ring_arrives_at_once_and_then_dies_for_good() {
     heap.collect();
     assert_eq!(probes.alive(), 1000);
     heap.enter(|cx| {
-        let mut numbers = Vec::from_iter(std::iter::from_fn(|| dead.get(cx).pop()).map(|node| {
+        let mut numbers = Vec::from_iter(std::iter::from_fn(|| dead.get(cx).pop(cx)).map(|node| {
             assert_eq!(node.next.get().unwrap().number, (node.number + 1) % 1000);
             node.number
         }));
@@ -75,7 +75,7 @@ fn object_may_be_kept_and_watched_again() {
         drop(root);
         heap.collect();
         root = heap.enter(|cx| {
-            let first = dead.get(cx).pop().unwrap();
+            let first = dead.get(cx).pop(cx).unwrap();
             assert_eq!(nodes(first).count(), 100_000);
             dead.get(cx).watch(cx, first);
             cx.root(first)
@@ -110,7 +110,7 @@ fn weak_pointers_to_it_are_cleared_and_its_own_still_work() {
     heap.collect();
     let holder = heap.enter(|cx| {
         assert!(weak.upgrade(cx).is_none());
-        let holder = dead.get(cx).pop().unwrap();
+        let holder = dead.get(cx).pop(cx).unwrap();
         (0..1000).for_each(|_| _ = cx.alloc_str("reused"));
         assert_eq!(holder.to_live.upgrade(cx).as_deref(), Some(&1));
         assert!(holder.to_dead.upgrade(cx).is_none());
@@ -152,8 +152,8 @@ fn revived_queue_still_gets_its_objects() {
     heap.collect();
     heap.collect();
     heap.enter(|cx| {
-        let inner = outer.get(cx).pop().unwrap();
-        assert_eq!(nodes(inner.pop().unwrap()).count(), 3);
+        let inner = outer.get(cx).pop(cx).unwrap();
+        assert_eq!(nodes(inner.pop(cx).unwrap()).count(), 3);
     });
     assert_eq!(probes.alive(), 3);
 }
@@ -191,7 +191,7 @@ fn steady_stream_of_finalized_objects_keeps_the_heap_level() {
         heap.enter(|cx| {
             dead.get(cx).watch(cx, cx.alloc([0u8; 1024]));
             made += 1;
-            taken += std::iter::from_fn(|| dead.get(cx).pop()).count();
+            taken += std::iter::from_fn(|| dead.get(cx).pop(cx)).count();
         });
     }
     assert!(

@@ -106,3 +106,8 @@ fn foreign_value_is_usable_when_wrapped_and_dropped_with_its_object() {
     heap.collect();
     assert_eq!(Arc::strong_count(&token), 1);
 }
+
+#[test]
+fn pinned_box_is_traced() {
+    assert_traced!(|probe| Box::pin(probe()));
+}

@@ -126,6 +126,7 @@ fn young_lists_survive_in_places_that_cannot_be_found_again() {
 fn cell_in_an_old_mutex_is_not_scanned_once_it_has_been_replaced() {
     #[derive(Trace)]
     #[repr(usize)]
+    #[expect(clippy::large_enum_variant, reason = "the cell must lie in the mutex")]
     enum Place<'gc> {
         Cell(GcCell<Link<'gc>>),
         Number(usize),

@@ -77,27 +77,28 @@ enum Nest<'gc> {
 
 #[test]
 fn each_owner_nests_to_any_depth() {
-    type Wrap = for<'gc> fn(&Mutator<'gc>, Nest<'gc>) -> Nest<'gc>;
+    type Wrap = for<'gc> fn(Nest<'gc>) -> Nest<'gc>;
     let owners: [Wrap; _] = [
-        |_, inner| Nest::Arc(Arc::new(inner)),
-        |_, inner| Nest::Vec(vec![inner]),
-        |_, inner| Nest::Slice(Box::new([inner])),
-        |_, inner| Nest::Deque([inner].into()),
-        |_, inner| Nest::List([inner].into()),
-        |_, inner| Nest::Ordered([(0, inner)].into()),
-        |_, inner| Nest::Hashed([(0, inner)].into()),
-        |_, inner| Nest::Object(Box::new(inner)),
-        |_, inner| Nest::Inline(Box::new((0, Some(Ok([inner]))))),
-        |cx, inner| {
-            let once = Box::new(GcOnce::new());
-            once.get_or_init(cx, || inner);
-            Nest::Once(once)
-        },
+        |inner| Nest::Arc(Arc::new(inner)),
+        |inner| Nest::Vec(vec![inner]),
+        |inner| Nest::Slice(Box::new([inner])),
+        |inner| Nest::Deque([inner].into()),
+        |inner| Nest::List([inner].into()),
+        |inner| Nest::Ordered([(0, inner)].into()),
+        |inner| Nest::Hashed([(0, inner)].into()),
+        |inner| Nest::Object(Box::new(inner)),
+        |inner| Nest::Inline(Box::new((0, Some(Ok([inner]))))),
     ];
     for wrap in owners {
         // These are leaked, and a map's node is large.
-        assert_deep_traced!(DEPTH / 50, |cx, p| Nest::End(p()), |inner| wrap(cx, inner));
+        assert_deep_traced!(DEPTH / 50, |_cx, p| Nest::End(p()), |inner| wrap(inner));
     }
+    // Each `set` measures all that it is given, so this one is shallower.
+    assert_deep_traced!(DEPTH / 250, |cx, p| Nest::End(p()), |inner| {
+        let once = Box::new(GcOnce::new());
+        once.get_or_init(cx, || inner);
+        Nest::Once(once)
+    });
 }
 
 #[test]

@@ -123,16 +123,17 @@ impl<'heap> Objects<'heap> {
     pub fn meet(&mut self, span: &'heap Span, slot: usize) -> bool {
         let (_, bit) = self.locate(span, slot);
         let word = &mut self.met[bit / 64];
-        let is_new = *word >> (bit % 64) & 1 == 0;
+        // A number, since rustc 1.95 can miscompile a comparison that is both cast and branched on.
+        let new = !*word >> (bit % 64) & 1;
         // With no branch, since in a graph it could not be predicted.
         *word |= 1 << (bit % 64);
         if let Some(numbers) = &mut self.numbers
-            && is_new
+            && new == 1
         {
             numbers[bit] = self.len as u32;
         }
-        self.len += usize::from(is_new);
-        is_new
+        self.len += new as usize;
+        new == 1
     }
 
     pub fn has_met(&self, span: &Span, slot: usize) -> bool {

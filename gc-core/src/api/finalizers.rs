@@ -56,12 +56,15 @@ impl<'gc, T: ?Sized> Finalizers<'gc, T> {
 
     /// Takes out an object that has died. It is then like any other, and may be kept or watched again.
     ///
-    /// If a cycle has just ended, this first finishes handing over all that it found dead. So an object
-    /// whose weak pointers are cleared is here, or has been taken.
+    /// Before it says that there is none, it finishes handing over all that the last cycle found dead.
+    /// So an object whose weak pointers are cleared is here, or has been taken.
     pub fn pop(self, cx: &Mutator<'gc>) -> Option<Gc<'gc, T>> {
-        finish_reviving(&cx.local);
+        let popped = self.0.pop().or_else(|| {
+            finish_reviving(&cx.local);
+            self.0.pop()
+        });
         // SAFETY: it was made from a `Gc<T>`, and the inbox has kept it as a cell would.
-        (self.0.pop()).map(|pointer| unsafe { Gc::from_raw(pointer.get::<T>().as_ptr()) })
+        popped.map(|pointer| unsafe { Gc::from_raw(pointer.get::<T>().as_ptr()) })
     }
 
     /// How many objects have arrived and are waiting.

@@ -71,8 +71,9 @@ pub(crate) unsafe fn add_will(local: &Local, will: Will) {
 #[inline]
 pub(crate) fn finish_reviving(local: &Local) {
     let heap = local.heap();
-    // Not the view, since a scope that has yet to see the end already finds weak pointers dead.
-    let state = heap.rounds.load();
+    // Not the view, since a scope that has yet to see the end already finds weak pointers dead. The
+    // lock orders this after whoever cleared them.
+    let state = heap.weaks.hold(|| heap.rounds.load());
     let Some(sweep) = state
         .sweep()
         .filter(|sweep| heap.weaks.may_revive(sweep.of))

@@ -191,6 +191,7 @@ fn thread_locals_that_are_destroyed_before_or_after_the_values_are_safe() {
     thread_local!(static LAST_WORDS: Cell<Option<OnDrop>> = const { Cell::new(None) });
     for is_registered_first in [true, false] {
         let (drops, dropped) = mpsc::channel();
+        let (keep, _kept) = mpsc::channel();
         let owner = thread::spawn(move || {
             if is_registered_first {
                 LAST_WORDS.set(None);
@@ -201,7 +202,7 @@ fn thread_locals_that_are_destroyed_before_or_after_the_values_are_safe() {
             LAST_WORDS.set(Some(OnDrop(Box::new(move || {
                 assert!(bound.try_get().is_none_or(|text| *text == "whole"));
                 assert_eq!(*lent, "whole");
-                heap.enter(|cx| std::mem::forget(reporting(cx, &drops)));
+                heap.enter(|cx| keep.send(reporting(cx, &drops)).unwrap());
             }))));
         });
         let id = owner.thread().id();

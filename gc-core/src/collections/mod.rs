@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod hashed;
+mod keyed;
 mod latch;
 mod map;
 mod ordered;

@@ -19,6 +19,7 @@ use std::borrow::Borrow;
 use std::hash::{BuildHasher, Hash};
 
 use super::CellValue;
+use super::keyed::Step;
 use crate::{AllocError, CellAlign, Gc, GcCell, Mutator, Trace};
 use index::{Attempt, Index};
 use table::Hashed;
@@ -40,20 +41,6 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>> Hashed<'gc> for Entry<K, V> {
 
 /// An entry, and the value that it had.
 pub(super) type Found<'gc, K, V> = (Gc<'gc, Entry<K, V>>, V);
-
-/// What to do about a key.
-pub(super) enum Step<V> {
-    Keep,
-    Set(V),
-    Remove,
-}
-
-impl<V> From<Option<V>> for Step<V> {
-    #[inline(always)]
-    fn from(value: Option<V>) -> Self {
-        value.map_or(Self::Remove, Self::Set)
-    }
-}
 
 /// Spreads a word over all 64 bits, one to one, since tables use both ends of a hash.
 #[inline(always)]

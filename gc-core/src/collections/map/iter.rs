@@ -5,10 +5,9 @@ use std::hash::{BuildHasher, Hash};
 use std::iter::FusedIterator;
 
 use super::{GcMap, key_and_value};
-use crate::api::allocating;
 use crate::collections::CellValue;
 use crate::collections::hashed::Walk;
-use crate::{AllocError, CellAlign, Mutator, Trace};
+use crate::{CellAlign, Mutator, Trace};
 
 /// The entries of a [`GcMap`], in no set order. One that stays in the map throughout comes exactly
 /// once, with the value that it has then. One that is added or removed meanwhile may come or not,
@@ -76,41 +75,6 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>, S> GcMap<'gc, K, V, S> {
             Some(key_and_value((entry, value)))
         })
     }
-}
-
-impl<'gc, K: Trace<'gc> + Hash + Eq + 'gc, V: CellValue<'gc>, S: BuildHasher> GcMap<'gc, K, V, S> {
-    allocating!(
-        /// A map of all that an iterator yields.
-        #[panicking(from_iter_in)]
-        pub fn try_from_iter_in(
-            cx: &Mutator<'gc>,
-            entries: impl IntoIterator<Item = (K, V)>,
-        ) -> Result<Self, AllocError>
-        where
-            S: Default,
-        {
-            let map = Self::default();
-            map.try_extend(cx, entries)?;
-            Ok(map)
-        }
-    );
-
-    allocating!(
-        /// Inserts all that an iterator yields.
-        ///
-        /// If memory runs out, those that went in before stay.
-        #[panicking(extend)]
-        pub fn try_extend(
-            &self,
-            cx: &Mutator<'gc>,
-            entries: impl IntoIterator<Item = (K, V)>,
-        ) -> Result<(), AllocError> {
-            for (key, value) in entries {
-                self.try_insert(cx, key, value)?;
-            }
-            Ok(())
-        }
-    );
 }
 
 impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>> Iterator for MapIter<'_, 'gc, K, V> {

@@ -7,9 +7,10 @@ pub use iter::{MapCursor, MapIter};
 use std::borrow::Borrow;
 use std::hash::{BuildHasher, Hash, RandomState};
 
-use super::hashed::{Found, RawMap, Step, hash_of};
+use super::hashed::{Found, RawMap, hash_of};
+use super::keyed::{Step, keyed_methods};
 use super::{CellValue, constructors};
-use crate::api::{allocating, or_raise};
+use crate::api::allocating;
 use crate::{AllocError, CellAlign, Gc, Mutator, Trace};
 
 /// A hash map that many threads can use at once. It is a field, as a `HashMap` is, and an empty one
@@ -68,14 +69,7 @@ impl<'gc, K: Trace<'gc> + 'gc, V: CellValue<'gc>, S> GcMap<'gc, K, V, S> {
 }
 
 impl<'gc, K: Trace<'gc> + Hash + Eq + 'gc, V: CellValue<'gc>, S: BuildHasher> GcMap<'gc, K, V, S> {
-    /// The value for a key.
-    #[inline]
-    pub fn get<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<V>
-    where
-        K: Borrow<Q>,
-    {
-        self.find(key).map(|(_, value)| value)
-    }
+    keyed_methods!(Hash + Eq);
 
     /// The stored key and its value.
     #[inline]
@@ -85,91 +79,6 @@ impl<'gc, K: Trace<'gc> + Hash + Eq + 'gc, V: CellValue<'gc>, S: BuildHasher> Gc
     {
         self.find(key).map(key_and_value)
     }
-
-    /// Whether there is an entry for a key.
-    #[inline]
-    pub fn contains_key<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> bool
-    where
-        K: Borrow<Q>,
-    {
-        self.find(key).is_some()
-    }
-
-    allocating!(
-        /// Sets a key's value, and returns the old one. A key that is present is kept.
-        #[panicking(insert)]
-        #[inline]
-        pub fn try_insert(
-            &self,
-            cx: &Mutator<'gc>,
-            key: K,
-            value: V,
-        ) -> Result<Option<V>, AllocError> {
-            self.upsert(cx, key, |_| Step::Set(value))
-        }
-    );
-
-    allocating!(
-        /// The key's value, which is `value` if it had none.
-        #[panicking(get_or_insert)]
-        #[inline]
-        pub fn try_get_or_insert(
-            &self,
-            cx: &Mutator<'gc>,
-            key: K,
-            value: V,
-        ) -> Result<V, AllocError> {
-            self.try_get_or_insert_with(cx, key, || Ok(value))
-        }
-    );
-
-    /// The key's value, made by `make` if it had none. Racing threads may each run `make`, but all
-    /// get the same value.
-    #[inline]
-    pub fn get_or_insert_with(&self, cx: &Mutator<'gc>, key: K, make: impl FnOnce() -> V) -> V {
-        or_raise(self.try_get_or_insert_with(cx, key, || Ok(make())))
-    }
-
-    /// As [`get_or_insert_with`](Self::get_or_insert_with), but does not panic when memory runs out.
-    ///
-    /// # Errors
-    ///
-    /// Any from `make`, or as for [`Mutator::try_alloc`].
-    #[inline]
-    pub fn try_get_or_insert_with(
-        &self,
-        cx: &Mutator<'gc>,
-        key: K,
-        make: impl FnOnce() -> Result<V, AllocError>,
-    ) -> Result<V, AllocError> {
-        let (mut make, mut made) = (Some(make), None);
-        let found = self.upsert(cx, key, |old| match old {
-            Some(_) => Step::Keep,
-            None => {
-                made = make.take().map(|make| make());
-                made.and_then(Result::ok).into()
-            }
-        })?;
-        let value = found.map(Ok).or(made);
-        value.expect("a value was found or made")
-    }
-
-    allocating!(
-        /// Replaces a key's value with what `change` makes of it, atomically, and returns the old one.
-        /// `None` stands for no entry, going in or coming out. `change` runs again if the value was
-        /// changed meanwhile, so it must not change that value itself.
-        #[panicking(update)]
-        #[inline]
-        pub fn try_update(
-            &self,
-            cx: &Mutator<'gc>,
-            key: K,
-            change: impl FnMut(Option<V>) -> Option<V>,
-        ) -> Result<Option<V>, AllocError> {
-            let mut change = change;
-            self.upsert(cx, key, |old| change(old).into())
-        }
-    );
 
     /// As [`update`](Self::update), but by a borrowed key, and only if it is present.
     #[inline]
@@ -184,15 +93,6 @@ impl<'gc, K: Trace<'gc> + Hash + Eq + 'gc, V: CellValue<'gc>, S: BuildHasher> Gc
     {
         let (entry, _) = self.find(key)?;
         self.map.modify(cx, entry, |old| Step::Set(change(old)))
-    }
-
-    /// Removes a key, and returns its value.
-    #[inline]
-    pub fn remove<Q: Hash + Eq + ?Sized>(&self, cx: &Mutator<'gc>, key: &Q) -> Option<V>
-    where
-        K: Borrow<Q>,
-    {
-        self.remove_entry(cx, key).map(|(_, value)| value)
     }
 
     /// Removes a key, and returns the stored key and its value.

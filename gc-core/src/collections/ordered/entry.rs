@@ -4,6 +4,7 @@
 //! happens under its map's latch, which is held until the entry is unlinked.
 
 use crate::collections::CellValue;
+use crate::collections::keyed::Step;
 use crate::collections::latch::Hold;
 use crate::{CellAlign, Gc, GcCell, Mutator, Trace};
 
@@ -15,20 +16,6 @@ pub(super) struct Entry<K, V: CellAlign + Copy> {
 }
 
 pub(super) type EntryPtr<'gc, K, V> = Gc<'gc, Entry<K, V>>;
-
-/// What to do about a key.
-pub(super) enum Step<V> {
-    Keep,
-    Set(V),
-    Remove,
-}
-
-impl<V> From<Option<V>> for Step<V> {
-    #[inline(always)]
-    fn from(value: Option<V>) -> Self {
-        value.map_or(Self::Remove, Self::Set)
-    }
-}
 
 impl<'gc, K: 'gc, V: CellValue<'gc>> Entry<K, V> {
     #[inline]

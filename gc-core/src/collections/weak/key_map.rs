@@ -4,7 +4,8 @@ use std::fmt;
 
 use super::{Purged, TryStep, upkeep};
 use crate::api::{allocating, or_raise};
-use crate::collections::hashed::{Found, Step, spread};
+use crate::collections::hashed::{Found, spread};
+use crate::collections::keyed::Step;
 use crate::{AllocError, Ephemeron, Gc, Mutator, Trace};
 
 /// A concurrent map from objects, compared by address, to values that it keeps only while their

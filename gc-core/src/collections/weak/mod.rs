@@ -9,7 +9,8 @@ pub use set::WeakSet;
 pub use value_map::WeakValueMap;
 
 use super::CellValue;
-use super::hashed::{RawMap, Step, spread};
+use super::hashed::{RawMap, spread};
+use crate::collections::keyed::Step;
 use crate::sync::Gauge;
 use crate::{AllocError, CellAlign, Ephemeron, Mutator, Trace, Weak};
 

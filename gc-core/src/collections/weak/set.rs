@@ -7,7 +7,8 @@ use std::hash::{BuildHasher, Hash, RandomState};
 use super::{Purged, upkeep};
 use crate::api::{allocating, or_raise};
 use crate::collections::constructors;
-use crate::collections::hashed::{Found, Step, hash_of};
+use crate::collections::hashed::{Found, hash_of};
+use crate::collections::keyed::Step;
 use crate::{AllocError, Gc, GcStr, Mutator, StrObject, Trace, Weak};
 
 /// A concurrent set of objects, compared by value, that does not keep them alive. It interns: while

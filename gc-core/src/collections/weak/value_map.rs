@@ -7,7 +7,8 @@ use std::hash::{BuildHasher, Hash, RandomState};
 use super::{Purged, TryStep, upkeep};
 use crate::api::{allocating, or_raise};
 use crate::collections::constructors;
-use crate::collections::hashed::{Step, hash_of};
+use crate::collections::hashed::hash_of;
+use crate::collections::keyed::Step;
 use crate::{AllocError, Gc, Mutator, Trace, Weak};
 
 /// A concurrent map whose entries last only while something else keeps their values alive.

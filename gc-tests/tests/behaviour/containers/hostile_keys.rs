@@ -1,48 +1,13 @@
 //! A `Hash`, an `Eq` or a closure that collides, panics or uses the map leaves it whole.
 
-use std::cell::{Cell, RefCell};
-use std::hash::{Hash, Hasher};
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
 
-use gc_core::{GcMap, Heap, Trace};
+use gc_core::{GcMap, Heap};
 
+use super::hooked::{HOOK, Key};
 use super::{Masked, manual_heap};
-
-thread_local! {
-    /// Runs in each `hash` and `eq` of a [`Key`], except those that it causes.
-    static HOOK: RefCell<Option<Box<dyn FnMut()>>> = const { RefCell::new(None) };
-}
-
-fn run_hook() {
-    HOOK.with(|hook| {
-        if let Ok(mut hook) = hook.try_borrow_mut()
-            && let Some(hook) = &mut *hook
-        {
-            hook();
-        }
-    });
-}
-
-/// Keys collide in fours.
-#[derive(Trace)]
-struct Key(u32);
-
-impl Hash for Key {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        run_hook();
-        (self.0 / 4).hash(state);
-    }
-}
-
-impl PartialEq for Key {
-    fn eq(&self, other: &Self) -> bool {
-        run_hook();
-        self.0 == other.0
-    }
-}
-
-impl Eq for Key {}
 
 #[track_caller]
 fn assert_holds<'gc>(map: &GcMap<'gc, Key, u32>, keys: impl Iterator<Item = u32>) {

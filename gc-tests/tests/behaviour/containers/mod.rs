@@ -1,5 +1,6 @@
 //! `GcVec`, `GcMap` and the weak containers.
 
+mod hooked;
 mod hostile_keys;
 mod map;
 mod models;

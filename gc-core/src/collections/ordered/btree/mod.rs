@@ -12,10 +12,11 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::ops::RangeBounds;
 
-use super::entry::{Entry, Step};
+use super::entry::Entry;
 use super::methods::map_methods;
 use crate::api::allocating;
 use crate::collections::CellValue;
+use crate::collections::keyed::Step;
 use crate::{AllocError, CellAlign, Mutator, Trace};
 use node::Side;
 use place::Place;

@@ -9,8 +9,9 @@ use super::node::{Item, Link, Node, Side, Slot, WIDTH};
 use super::path::Path;
 use super::place::{self, Cursor, Place};
 use crate::collections::CellValue;
+use crate::collections::keyed::Step;
 use crate::collections::latch::{Hold, Latch};
-use crate::collections::ordered::entry::{Entry, EntryPtr, Step};
+use crate::collections::ordered::entry::{Entry, EntryPtr};
 use crate::sync::sized;
 use crate::{AllocError, CellAlign, Gc, GcCell, Identical, Mutator, Trace};
 

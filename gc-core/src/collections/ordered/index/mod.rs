@@ -12,9 +12,10 @@ use std::error::Error;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, RandomState};
 
-use super::entry::{Entry, Step};
+use super::entry::Entry;
 use super::methods::map_methods;
 use crate::api::allocating;
+use crate::collections::keyed::Step;
 use crate::collections::{CellValue, constructors};
 use crate::{AllocError, CellAlign, Mutator, Trace};
 use store::{Place, Store};
@@ -26,6 +27,8 @@ use table::{Table, mix};
 /// Every operation on one key is atomic, and readers do not wait for writers. A `Hash`, an `Eq` or a
 /// closure may panic or use the map: none runs while a lock is held. It grows by copying its table,
 /// as a `HashMap` does, so a very large map that needs no order is better as a [`GcMap`](crate::GcMap).
+///
+/// A key whose value is replaced keeps its place.
 ///
 /// The default hasher is std's, which resists chosen keys.
 ///

@@ -5,8 +5,9 @@
 use super::UnknownKey;
 use super::table::Table;
 use crate::collections::CellValue;
+use crate::collections::keyed::Step;
 use crate::collections::latch::{Hold, Latch};
-use crate::collections::ordered::entry::{EntryPtr, Step};
+use crate::collections::ordered::entry::EntryPtr;
 use crate::sync::Flag;
 use crate::{AllocError, CellAlign, Gc, GcCell, Identical, Mutator, Trace};
 

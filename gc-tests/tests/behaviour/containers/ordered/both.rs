@@ -1,58 +1,5 @@
 //! What each of the two maps promises, as `GcMap` does.
 
-use std::cell::RefCell;
-use std::cmp::Ordering;
-use std::hash::{Hash, Hasher};
-
-use gc_core::Trace;
-
-thread_local! {
-    /// Runs in each comparison and hash of a [`Key`], except those that it causes.
-    static HOOK: RefCell<Option<Box<dyn FnMut()>>> = const { RefCell::new(None) };
-}
-
-fn run_hook() {
-    HOOK.with(|hook| {
-        if let Ok(mut hook) = hook.try_borrow_mut()
-            && let Some(hook) = &mut *hook
-        {
-            hook();
-        }
-    });
-}
-
-/// Hashes collide in fours.
-#[derive(Trace)]
-struct Key(u32);
-
-impl Hash for Key {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        run_hook();
-        (self.0 / 4).hash(state);
-    }
-}
-
-impl Ord for Key {
-    fn cmp(&self, other: &Self) -> Ordering {
-        run_hook();
-        self.0.cmp(&other.0)
-    }
-}
-
-impl PartialOrd for Key {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Key {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Key {}
-
 macro_rules! tests {
     ($module:ident, $map:ident) => {
         mod $module {
@@ -64,8 +11,8 @@ macro_rules! tests {
             use gc_core::{Gc, Heap, $map as Map};
 
             use super::super::{live_bytes, shuffled};
-            use super::{HOOK, Key};
             use crate::bounds::Watchdog;
+            use crate::containers::hooked::{HOOK, Key};
             use crate::containers::racing::{THREADS, race};
             use crate::containers::scale::steps_of_a_cycle;
             use crate::containers::{manual_heap, restless_heap};

@@ -45,7 +45,10 @@ impl Nursery {
         if whole.live > before.live + before.live / 2 {
             (self.failures, self.rest) = (0, 0);
         }
-        self.run = (self.rest == 0).then_some(Run {
+        // Long scopes draw a minor cycle out too, and it would keep all that is stored meanwhile.
+        let meanwhile = whole.growth_marking + whole.growth_closing;
+        let was_drawn_out = meanwhile > ((whole.live + whole.black) / 2).max(NURSERY);
+        self.run = (self.rest == 0 && !was_drawn_out).then_some(Run {
             last: MinorOutcome {
                 floor: whole.live + whole.black,
                 mutators: whole.mutators,

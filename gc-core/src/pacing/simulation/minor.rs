@@ -138,3 +138,20 @@ fn a_whole_cycle_comes_though_nothing_grows_old() {
         "{totals:?}"
     );
 }
+
+#[test]
+fn cycle_that_was_drawn_out_is_followed_by_a_whole_one() {
+    for (growth_closing, is_minor) in [(4 * MIB, true), (96 * MIB, false)] {
+        let mut pacer = Pacer::new(&Settings {
+            container: None,
+            ..Settings::default()
+        });
+        pacer.learn(Outcome {
+            live: 100 * MIB,
+            growth_closing,
+            footprint: 1.0,
+            ..Outcome::default()
+        });
+        assert_eq!(pacer.plan().is_minor, is_minor, "{growth_closing}");
+    }
+}

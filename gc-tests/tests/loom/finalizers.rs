@@ -1,13 +1,24 @@
 //! Dead objects that are handed back to the program (rule 18).
 
-use gc_core::{Finalizers, Phase, Stash};
+use gc_core::{Finalizers, Phase, Stash, WeakRoot};
 
 use crate::node::{Node, chain, spell, survivors};
 use crate::search::{assert_reached, either_first, explore, reach};
 use crate::world::{World, take};
 
-fn queue(world: &World) -> Stash<Finalizers<'static, Node<'static>>> {
+type Queue = Stash<Finalizers<'static, Node<'static>>>;
+
+fn queue(world: &World) -> Queue {
     world.enter(|cx, _| cx.stash(Finalizers::new(cx)))
+}
+
+/// A list `xy` that only the queue and a weak pointer know of.
+fn watched_garbage(world: &World, dead: &Queue) -> WeakRoot<Node<'static>> {
+    world.enter(|cx, _| {
+        let list = chain(cx, "xy").unwrap();
+        dead.get(cx).watch(cx, list);
+        cx.weak_root(list)
+    })
 }
 
 #[test]
@@ -37,11 +48,7 @@ fn object_is_either_upgraded_or_finalized() {
     explore(2, || {
         let world = World::new(["", ""]);
         let dead = queue(&world);
-        let weak = world.enter(|cx, _| {
-            let list = chain(cx, "xy").unwrap();
-            dead.get(cx).watch(cx, list);
-            cx.weak_root(list)
-        });
+        let weak = watched_garbage(&world, &dead);
         world.start(Phase::Close);
         world.race(|| world.enter(|cx, cells| cells[0].set(cx, weak.upgrade(cx))));
         let finalized = world.enter(|cx, _| spell(dead.get(cx).pop(cx)));
@@ -61,11 +68,7 @@ fn object_whose_weak_pointer_is_dead_can_be_taken_at_once() {
     explore(2, || {
         let world = World::new(["", ""]);
         let dead = queue(&world);
-        let weak = world.enter(|cx, _| {
-            let list = chain(cx, "xy").unwrap();
-            dead.get(cx).watch(cx, list);
-            cx.weak_root(list)
-        });
+        let weak = watched_garbage(&world, &dead);
         world.start(Phase::Close);
         world.race(|| {
             world.enter(|cx, _| {

@@ -19,11 +19,23 @@ pub fn isolated(body: impl FnOnce()) {
 
 /// As [`isolated`], once a shell has run `setup`.
 pub fn isolated_after(setup: &str, body: impl FnOnce()) {
-    let script = format!("set -e\n{setup}\nexec \"$0\" \"$@\"");
+    let script = script_after(setup);
     isolated_under(
         &["sh", "-c", &script][..if setup.is_empty() { 0 } else { 3 }],
         body,
     );
+}
+
+/// As [`isolated`], in a mount namespace whose `/sys/fs/cgroup` is empty until a shell runs `fill` there.
+pub fn isolated_in_cgroup(fill: &str, body: impl FnOnce()) {
+    let mount = "mount -t tmpfs cgroup /sys/fs/cgroup\ncd /sys/fs/cgroup";
+    let script = script_after(&format!("{mount}\n{fill}"));
+    let launcher = ["unshare", "--map-root-user", "--mount", "sh", "-c", &script];
+    isolated_under(&launcher, body);
+}
+
+fn script_after(setup: &str) -> String {
+    format!("set -e\n{setup}\nexec \"$0\" \"$@\"")
 }
 
 /// As [`isolated`], through a command such as `env` that runs its last arguments.

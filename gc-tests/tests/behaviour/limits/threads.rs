@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use gc_core::{Gogc, Heap};
 
-use super::child::{isolated, isolated_under};
+use super::child::{isolated, isolated_in_cgroup, isolated_under};
 use super::load::{MIB, Window, beside, eventually, settled_cycles, threadless};
 use super::procfs::{collector_threads, first_core, thread_count};
 use crate::probes::Probes;
@@ -79,26 +79,15 @@ fn one_core_is_enough() {
 #[test]
 #[ignore = "it needs a mount namespace, which many containers refuse"]
 fn workers_follow_a_containers_cpu_quota() {
-    // A stand-in for the cgroup files of both versions, in a mount namespace of the test's own.
-    const QUOTA_OF_ONE_CORE: &str = r#"set -e
-        mount -t tmpfs quota /sys/fs/cgroup
-        cd /sys/fs/cgroup
+    // A stand-in for the cgroup files of both versions.
+    const QUOTA_OF_ONE_CORE: &str = r#"
         for group in $(cut -d: -f3 /proc/self/cgroup); do
             mkdir -p "./$group" "cpu/$group"
             touch "./$group/cgroup.controllers"
             echo 100000 100000 >"./$group/cpu.max"
             echo 100000 | tee "cpu/$group/cpu.cfs_quota_us" >"cpu/$group/cpu.cfs_period_us"
-        done
-        exec "$0" "$@""#;
-    let launcher = [
-        "unshare",
-        "--map-root-user",
-        "--mount",
-        "sh",
-        "-c",
-        QUOTA_OF_ONE_CORE,
-    ];
-    isolated_under(&launcher, assert_collects_as_on_one_core);
+        done"#;
+    isolated_in_cgroup(QUOTA_OF_ONE_CORE, assert_collects_as_on_one_core);
 }
 
 #[test]

@@ -95,8 +95,23 @@ impl Core {
         let plan = self.targets.plan();
         self.space
             .set_budget(if plan.is_minor { plan.goal } else { 0 });
-        self.workers.wake();
+        self.call_worker();
         result
+    }
+
+    /// Has the first worker look at the heap. Waking it would cost more than its help with a brief
+    /// cycle is worth, so it polls while those come, in case the mutators leave one unfinished.
+    pub(super) fn call_worker(&self) {
+        if !(self.targets.plan().is_brief() && self.workers.is_polling()) {
+            self.workers.wake();
+        }
+    }
+
+    /// For a thread that will take no step itself.
+    pub fn wake_worker_if_due(&self) {
+        if self.wants_cycle() {
+            self.workers.wake();
+        }
     }
 
     /// Asks for a cycle that starts after this call.

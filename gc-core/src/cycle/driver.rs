@@ -126,7 +126,7 @@ impl Driver {
         self.closing = self.closing.for_next_cycle();
         (self.full_stop, self.idle_round) = (FullStop::default(), state.round());
         self.advance(heap, Phase::Prepare, Stage::Prepare);
-        heap.workers.wake();
+        heap.call_worker();
         true
     }
 
@@ -146,7 +146,7 @@ impl Driver {
         }
         self.books.note_marking(heap);
         self.advance(heap, Phase::Mark, Stage::Mark);
-        heap.workers.wake();
+        heap.call_worker();
         true
     }
 
@@ -227,7 +227,10 @@ impl Driver {
             heap.jobs.submit(Job::Cleanup(Box::new(|| drop(payload))));
         }
         if let Some(report) = heap.reports.offer(record) {
-            heap.jobs.submit(Job::Report(report));
+            heap.jobs.queue(Job::Report(report));
+            if !heap.workers.is_polling() {
+                heap.jobs.resume();
+            }
         }
     }
 

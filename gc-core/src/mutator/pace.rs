@@ -83,9 +83,7 @@ impl Pace {
         let state = local.take_up_round();
         if is_excused {
             local.hand_over();
-            if heap.wants_cycle() {
-                heap.workers.wake();
-            }
+            heap.wake_worker_if_due();
         } else if state.phase() != Phase::Off || heap.cycle.is_sweeping() || heap.wants_cycle() {
             local.sweep(1);
             let progress = Progress {
@@ -133,9 +131,7 @@ impl Pace {
         local.with_allocator(|allocator| allocator.bill(&heap.space));
         self.grow(local, bytes, 0);
         self.end_stride();
-        if heap.wants_cycle() {
-            heap.workers.wake();
-        }
+        heap.wake_worker_if_due();
     }
 
     fn grow(&self, local: &Local, bytes: u64, doubtful: u64) {
@@ -221,9 +217,7 @@ impl Pace {
                 allocator.bill(&heap.space);
             });
             self.change_set_aside(local, 0);
-            if heap.wants_cycle() {
-                heap.workers.wake();
-            }
+            heap.wake_worker_if_due();
         }
     }
 }

@@ -43,13 +43,16 @@ pub const CEILING_PARTS: u64 = 32;
 // Minor cycles.
 
 /// Bytes that each thread allocates between them, and the fewest in all. More would spare little
-/// work, and each is marked in one burst of assists.
+/// work.
 pub const NURSERY: u64 = 8 << 20;
 pub const LEAST_NURSERY: u64 = 512 << 10;
 /// What a cycle's rounds and its sweep count for, in work.
 pub const CYCLE_WORK: u64 = 4 << 10;
-/// Parts of the nursery, of which one is the runway. All that is allocated on it becomes old.
-pub const MINOR_RUNWAY_PARTS: u64 = 256;
+/// Work that is not worth a worker. Waking one stalls a thread for as long as several assists do.
+pub const BRIEF_WORK: u64 = 32 << 10;
+/// Parts of the nursery, of which one is the runway. All that is allocated on it becomes old, but
+/// one of less than a few strides would be marked in a single assist.
+pub const MINOR_RUNWAY_PARTS: u64 = 32;
 /// Parts of the nursery, after one of which threads wait. Where they outnumber the cores, that lets
 /// the ones that the round is waiting for run.
 pub const MINOR_CEILING_PARTS: u64 = 16;
@@ -156,7 +159,7 @@ pub const SLICES_PER_LOOK: u32 = 32;
 pub const WORKER_SPIN: Duration = micros(20);
 /// A worker's first nap during a cycle, which doubles while nothing moves, and its longest.
 pub const WORKER_NAP: [Duration; 2] = [micros(50), millis(100)];
-/// Its least nap while mutators have every core, since each waking preempts one.
+/// Its least nap while it polls, or while mutators have every core, since each waking preempts one.
 pub const CROWDED_NAP: Duration = millis(4);
 /// A mutator's slice of marking or sweeping that took longer than this lost its core on the way.
 pub const LONGEST_SLICE: Duration = millis(1);

@@ -53,6 +53,11 @@ impl Plan {
         heap.saturating_sub(set_aside.min(self.spare)) >= self.trigger
     }
 
+    /// Whether the threads that start the cycle will do better to finish it alone.
+    pub fn is_brief(&self) -> bool {
+        self.is_minor && self.expected_work <= BRIEF_WORK
+    }
+
     /// How much of a scope's private spans should start no cycle, since none could end before they
     /// are rewound. It is capped, so that an endless scope does start one, and is named for that.
     pub fn set_aside(&self, private: u64) -> u64 {

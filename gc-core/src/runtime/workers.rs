@@ -65,8 +65,15 @@ fn run_worker(heap: &Core, shift: &Shift<Core>) {
         }
         let is_collecting = heap.is_collecting();
         heap.report_interim(is_collecting);
+        let polls = is_first && nap < WORKER_NAP[1] && heap.targets.plan().is_brief();
+        if is_first {
+            if heap.workers.set_polling(polls) {
+                continue;
+            }
+            heap.jobs.resume();
+        }
         let most = match index {
-            0 if is_collecting => Some(if is_crowded {
+            0 if is_collecting || polls => Some(if is_crowded || polls {
                 nap.max(CROWDED_NAP)
             } else {
                 nap

@@ -80,13 +80,18 @@ impl<H: Send + Sync + 'static> Jobs<H> {
     }
 
     pub fn submit(&self, job: Job) {
+        self.queue(job);
+        self.crew.rouse(0);
+    }
+
+    /// Leaves it to someone else to `resume` the thread.
+    pub fn queue(&self, job: Job) {
         if self.counts.backlog.get() == 0 {
             self.counts.charged.set(0);
         }
         self.counts.backlog.add(job.weight());
         self.counts.submitted.add(1);
         self.queue.push(job);
-        self.crew.rouse(0);
     }
 
     pub fn note_charge(&self, bytes: u64) {
@@ -187,6 +192,7 @@ impl<H: Send + Sync + 'static> Jobs<H> {
         if done() || !self.has_thread() || self.counts.thread.get() == this_thread() {
             return done();
         }
+        self.resume();
         // `collect` counts on the destructors, so it always tries again.
         let is_stuck =
             self.counts.stuck_at.get() == self.counts.progress.get() + 1 && patience.is_bounded();

@@ -1,9 +1,11 @@
 //! Dead objects that are handed back to the program (rule 18).
 
-use gc_core::{Finalizers, Phase, Stash, WeakRoot};
+use std::sync::Arc;
 
-use crate::node::{Node, chain, spell, survivors};
-use crate::search::{assert_reached, either_first, explore, reach};
+use gc_core::{Finalizers, Gc, GcCell, Phase, Stash, Trace, WeakRoot};
+
+use crate::node::{Link, Node, chain, node, spell, survivors};
+use crate::search::{assert_reached, both, either_first, explore, reach};
 use crate::world::{World, take};
 
 type Queue = Stash<Finalizers<'static, Node<'static>>>;
@@ -96,5 +98,40 @@ fn object_that_is_watched_during_a_cycle_is_handed_back_once() {
         let popped = [(); 2].map(|()| world.enter(|cx, _| spell(dead.get(cx).pop(cx))));
         assert_eq!(popped, ["xy", ""]);
         world.tear_down();
+    });
+}
+
+#[test]
+fn newborn_that_a_revival_reaches_keeps_what_is_stored_in_it() {
+    /// It is long, so that the newborn is there before the revival gets to its end.
+    #[derive(Trace)]
+    enum Trail<'gc> {
+        Step(Gc<'gc, Trail<'gc>>),
+        End(Arc<GcCell<Link<'gc>>>),
+    }
+    explore(1, || {
+        let world = World::new(["", ""]);
+        // An old owner is not scanned, so the revival is the first to look in the `Arc`.
+        let live = world.enter(|cx, _| cx.root(cx.alloc(Arc::new(GcCell::<Link<'_>>::new(None)))));
+        world.age();
+        let _dead = live.with(|cx, shared| {
+            let (dead, end) = (
+                Finalizers::new(cx),
+                cx.alloc(Trail::End(Arc::clone(&shared))),
+            );
+            dead.watch(cx, (0..12).fold(end, |rest, _| cx.alloc(Trail::Step(rest))));
+            cx.stash(dead)
+        });
+        world.heap.request_minor_collection();
+        world.step_to(Phase::Close);
+        world.step_to(Phase::Off);
+        world.enter(|cx, _| {
+            let (head, tail) = (node(cx, 'x', None), chain(cx, "y"));
+            live.get(cx).set(cx, Some(head));
+            both(|| world.step_until_held_up(), || head.next.set(cx, tail));
+        });
+        world.end_race();
+        world.age();
+        assert_eq!(live.with(|_, live| spell(live.get())), "xy");
     });
 }

@@ -1,11 +1,15 @@
 //! Minor cycles, which take marked objects for alive and scan none of them (rules 16 and 17).
 
-use gc_core::{Gc, GcCell, GcMutex, GcOnce, Mutator, Phase, Trace};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use gc_core::{Gc, GcCell, GcMutex, GcOnce, Gogc, Mutator, Phase, Trace};
 use loom::thread::yield_now;
 
 use crate::mutexes::{contents, locked};
 use crate::node::{Link, chain, node, spell, survivors};
-use crate::search::{assert_reached, both, either_first, explore, reach, script, wait_until};
+use crate::search::{
+    assert_reached, both, either_first, explore, reach, script, spawn_borrowing, wait_until,
+};
 use crate::world::{World, pace, take};
 
 fn aged(lists: [&str; 2]) -> World {
@@ -183,6 +187,50 @@ fn pointer_stored_by_a_scope_that_has_not_seen_the_end_survives_the_next_cycle()
         });
         assert_reached(&["moved"]);
     }
+}
+
+#[test]
+fn marker_that_has_not_seen_the_end_leaves_a_newborn_grey() {
+    explore(2, || {
+        let world = aged(["", ""]);
+        world.start(Phase::Close);
+        // So that `pace` assists.
+        world.heap.set_gogc(Gogc::Percent(1));
+        let (is_born, mut others) = (loom::sync::Notify::new(), Vec::new());
+        // The search goes on only while the marker is part way through.
+        let is_marking = AtomicBool::new(false);
+        let mark_late = || {
+            world.enter(|cx, _| {
+                is_marking.store(true, Relaxed);
+                pace(cx);
+                loom::skip_branch();
+            });
+        };
+        let end_and_link = || {
+            if !is_marking.load(Relaxed) {
+                loom::skip_branch();
+            }
+            world.step_until_held_up();
+            world.enter(|cx, cells| {
+                let (head, tail) = (node(cx, 'x', None), chain(cx, "y"));
+                cells[0].set(cx, Some(head));
+                is_born.notify();
+                head.next.set(cx, tail);
+                loom::skip_branch();
+            });
+        };
+        world.enter(|cx, cells| {
+            // SAFETY: they are joined below.
+            others.extend(unsafe { [spawn_borrowing(mark_late), spawn_borrowing(end_and_link)] });
+            is_born.wait();
+            cells[1].set(cx, cells[0].get());
+        });
+        others.into_iter().for_each(|other| other.join().unwrap());
+        world.heap.set_gogc(Gogc::Off);
+        world.end_race();
+        world.age();
+        assert_eq!(world.lists()[0], "xy");
+    });
 }
 
 #[test]

@@ -3,9 +3,11 @@
 use std::sync::mpsc;
 use std::time::Duration;
 
-use gc_core::{CycleRecord, Gc, GcCell, GcMap, GcMutex, GcVec, Gogc, Heap, HeapBuilder, Root};
+use gc_core::{
+    CycleRecord, Gc, GcCell, GcMap, GcMutex, GcVec, Gogc, Heap, HeapBuilder, Phase, Root,
+};
 
-use crate::bounds::{step_to_the_end, until, whole_cycles};
+use crate::bounds::{receive, step_to_the_end, until, whole_cycles};
 use crate::limits::load::{Chain, KIB, MIB, Window, threadless, try_chain};
 use crate::probes::{Probe, Probes};
 
@@ -77,6 +79,20 @@ fn young_garbage_gets_minor_cycles_within_the_goal() {
             assert!(record.heap_end <= record.goal * 21 / 20, "{record}");
             assert_eq!(record.to_string().ends_with(" P (minor)"), record.minor);
         }
+    }
+}
+
+#[test]
+fn one_that_the_program_leaves_unfinished_ends_and_is_reported() {
+    let (observed, numbers) = mpsc::channel();
+    let observe = move |record: &CycleRecord| _ = observed.send(record.number);
+    let server = Server::new(Heap::builder().on_cycle(observe));
+    for _ in 0..5 {
+        server.warm_up();
+        let before = server.heap.stats().cycles;
+        let has_begun = || server.heap.phase() != Phase::Off || server.heap.stats().cycles > before;
+        until(has_begun).for_each(|()| server.serve(KIB));
+        while receive(&numbers) <= before {}
     }
 }
 

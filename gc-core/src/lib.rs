@@ -106,8 +106,8 @@
 // Sizes shrink as far as 1 under loom.
 #![cfg_attr(loom, allow(clippy::modulo_one))]
 
-#[cfg(not(target_pointer_width = "64"))]
-compile_error!("gc-core needs a 64-bit target");
+#[cfg(not(any(target_pointer_width = "64", target_arch = "wasm32")))]
+compile_error!("gc-core needs a 64-bit target, or wasm32");
 
 // The derive names this crate by its path.
 extern crate self as gc_core;
@@ -131,6 +131,7 @@ mod saving;
 mod services;
 mod stats;
 mod sync;
+mod system;
 mod threads;
 mod trace;
 mod walk;

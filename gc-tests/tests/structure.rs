@@ -11,7 +11,8 @@ use syn::visit::{self, Visit};
 use syn::{Attribute, Item, Meta, Token, Type, UseTree, Visibility};
 
 /// From the bottom. The order is total, so any circle has a path that points up.
-const LAYERS: [&str; 21] = [
+const LAYERS: [&str; 22] = [
+    "system",
     "sync",
     "process",
     "config",

@@ -29,6 +29,7 @@ use model::Model;
 /// | `#[trace(skip)]` | a field | Is not traced, and must be `'static + Send + Sync`. |
 /// | `#[trace(no_pointers)]` | the type | Skips every field, so even a generic type may implement `Drop`. |
 /// | `#[trace(no_root)]` | the type | Leaves out `Rootable`, for bounds that hold under one brand only. |
+/// | `#[trace(crate = path)]` | the type | Names `gc_core` where another crate re-exports it, for all three derives. |
 #[proc_macro_derive(Trace, attributes(trace))]
 pub fn derive_trace(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
@@ -46,7 +47,7 @@ pub fn derive_trace(input: TokenStream) -> TokenStream {
 }
 
 /// Lets an enum of a float, small values and one-word pointers go in a `Packed`.
-#[proc_macro_derive(Pack)]
+#[proc_macro_derive(Pack, attributes(trace))]
 pub fn derive_pack(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
     let output = Model::new(&input).and_then(|model| pack::implement(&model));

@@ -1,7 +1,8 @@
 //! The type being derived for, checked and reduced to what the impls need.
 
+use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Span, TokenStream};
-use quote::quote;
+use quote::{format_ident, quote};
 use syn::{
     Data, DeriveInput, Error, Fields, GenericParam, Generics, Lifetime, Member, Result, Type,
 };
@@ -56,10 +57,11 @@ impl<'a> Model<'a> {
         };
         let fields = variants.iter().flat_map(|variant| &variant.fields);
         let params = Params::new(&input.generics, fields);
+        let krate = (options.krate.as_ref()).map_or_else(dependency, |path| quote!(#path));
         Ok(Self {
             input,
             options,
-            krate: quote!(::gc_core),
+            krate,
             brand,
             variants,
             params,
@@ -117,4 +119,13 @@ fn brand<'a>(generics: &'a Generics, options: &TypeOptions) -> Result<Option<&'a
         )),
         (brand, _) => Ok(brand),
     }
+}
+
+/// `gc_core`, by the name that the user's manifest gives it.
+fn dependency() -> TokenStream {
+    let name = match crate_name("gc-core") {
+        Ok(FoundCrate::Name(name)) => format_ident!("{name}"),
+        Ok(FoundCrate::Itself) | Err(_) => format_ident!("gc_core"),
+    };
+    quote!(::#name)
 }

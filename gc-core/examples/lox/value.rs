@@ -56,6 +56,10 @@ pub struct BoundMethod<'gc> {
 pub struct Native(#[trace(skip)] pub fn() -> f64);
 
 pub fn clock() -> f64 {
+    if cfg!(all(target_family = "wasm", target_os = "unknown")) {
+        // It has no clock, unless the host lends one.
+        return 0.0;
+    }
     let now = SystemTime::UNIX_EPOCH.elapsed();
     now.unwrap_or_default().as_secs_f64()
 }

@@ -100,7 +100,7 @@ impl Allocator {
 
     /// Caps new spans, so that a small heap is not all cursors.
     pub fn set_goal(&mut self, goal: u64) {
-        self.span_limit = (goal / 32) as usize;
+        self.span_limit = crate::sync::addressable(goal / 32);
     }
 
     pub fn publications(&self) -> u64 {

@@ -49,7 +49,7 @@ impl Condemned {
         while let (Some(destroy), Some(group)) = (self.span.info.drop, self.dead.last_mut()) {
             let Some(index) = take_first(group) else {
                 self.dead.pop();
-                merge_freed_blocks();
+                crate::system::merge_freed_blocks();
                 continue;
             };
             // SAFETY: the object is dead and intact, and has just left the list.
@@ -79,12 +79,4 @@ fn take_first((first, mask): &mut (usize, u64)) -> Option<usize> {
     let index = (*mask != 0).then(|| *first + mask.trailing_zeros() as usize)?;
     *mask &= *mask - 1;
     Some(index)
-}
-
-/// glibc merges small freed blocks only when a large one is asked for, and then all at once. Left
-/// to pile up, they would stall whichever thread came next for milliseconds.
-fn merge_freed_blocks() {
-    if cfg!(target_env = "gnu") {
-        drop(std::hint::black_box(Vec::<u8>::with_capacity(2 << 10)));
-    }
 }

@@ -40,7 +40,7 @@ impl Profiler {
     pub fn new(period: NonZero<u64>) -> Self {
         Self {
             period,
-            began: SystemTime::now(),
+            began: crate::system::wall_clock(),
             sites: PlainMutex::default(),
         }
     }
@@ -95,13 +95,6 @@ fn return_addresses() -> Vec<usize> {
         stack.extend(Some(frame.ip().addr()).filter(|&address| address != 0));
         stack.len() < DEEPEST
     };
-    // `trace` would wait, in a scope, for as long as another thread took to read symbols.
-    #[cfg(unix)]
-    // SAFETY: libunwind needs no lock around it.
-    unsafe {
-        backtrace::trace_unsynchronized(push);
-    }
-    #[cfg(not(unix))]
-    backtrace::trace(push);
+    crate::system::walk_stack(push);
     stack
 }

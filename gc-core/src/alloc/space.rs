@@ -73,7 +73,7 @@ impl Space {
         lists.learn(finished);
         let kind = request.kind;
         let class = *class.get_or_insert_with(|| lists.class_of(request)) as usize;
-        let is_over_budget = lists.pages.used() + wanted > self.budget.get() as usize;
+        let is_over_budget = lists.pages.used() as u64 + wanted as u64 > self.budget.get();
         if !kind.is_large()
             && let Some(span) = (lists.take_roomy(class))
                 .or_else(|| is_over_budget.then(|| lists.take_cramped(class))?)

@@ -32,9 +32,8 @@ impl<T: CellAlign + Copy> GcCell<T> {
     /// const { assert!(GcCell::<Option<u32>>::IS_LOCK_FREE && !GcCell::<[u64; 3]>::IS_LOCK_FREE) };
     /// ```
     pub const IS_LOCK_FREE: bool = {
-        let widest = if cfg!(target_arch = "x86_64") { 16 } else { 8 };
         // A size is a multiple of its alignment, which is a power of two.
-        size_of::<T>() == align_of::<Self>() && size_of::<T>() <= widest
+        size_of::<T>() == align_of::<Self>() && size_of::<T>() <= crate::sync::WIDEST_CELL
     };
 
     /// A cell that holds `value`.

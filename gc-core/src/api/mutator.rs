@@ -8,6 +8,7 @@ use std::ptr;
 use super::{AllocError, Brand, Gc, GcCell, Heap, or_raise};
 use crate::alloc::Request;
 use crate::mutator::{Erased, Local, add_cleanup, finish_storing, remember_late_newborn};
+use crate::sync::addressable;
 use crate::trace::{Address, Pointers, TypeInfo, Walk, scan};
 use crate::{CellAlign, Trace};
 
@@ -92,7 +93,7 @@ impl<'gc> Mutator<'gc> {
     /// Makes room for what a new object owns, and returns that.
     #[inline(always)]
     pub(super) fn admit(&self, owned: u64) -> Result<u64, AllocError> {
-        let refused = |refusal| self.refused(owned as usize, refusal);
+        let refused = |refusal| self.refused(addressable(owned), refusal);
         self.local
             .admit_owned(owned)
             .map(|()| owned)
@@ -167,7 +168,7 @@ impl<'gc> Mutator<'gc> {
     pub(crate) fn refused(&self, requested: usize, refusal: crate::memory::Refusal) -> AllocError {
         AllocError {
             requested,
-            in_use: self.local.heap().space.in_use() as usize,
+            in_use: addressable(self.local.heap().space.in_use()),
             refusal,
         }
     }

@@ -14,8 +14,8 @@ use crate::memory::Refusal;
 use crate::mutator::remember_late_newborn;
 use crate::trace::{Address, SliceHead, TypeInfo, Walk};
 
-/// Far past any address space, and low enough that rounding a size up cannot overflow.
-const LARGEST: usize = 1 << 60;
+/// Past any one allocation, and low enough that rounding a size up cannot overflow.
+const LARGEST: usize = 1 << if usize::BITS < 64 { 31 } else { 60 };
 
 /// Stores the number of items built so far as it is dropped, so that the sweeper drops exactly
 /// those, whether or not the rest could be made.

@@ -79,7 +79,7 @@ impl Latch {
             let mut looks = 0..EAGER_LOOKS;
             wait_briefly(|| {
                 if looks.next().is_none() && !cfg!(loom) {
-                    std::thread::sleep(NAP);
+                    crate::system::sleep(NAP);
                 }
                 look()
             });

@@ -1,7 +1,6 @@
 //! Settings, and how the environment spells them.
 
 mod bytes;
-mod container;
 mod error;
 mod gogc;
 mod settings;

@@ -4,7 +4,6 @@ use std::env;
 use std::ffi::OsString;
 use std::time::Duration;
 
-use super::container::container_limit;
 use super::{ConfigError, Gogc, parse_bytes};
 
 /// When marking happens.
@@ -57,7 +56,7 @@ impl Default for Settings {
             gogc: Gogc::default(),
             memory_limit: None,
             hard_limit: None,
-            container: container_limit(),
+            container: crate::system::container_limit(),
             min_heap: 4 << 20,
             collector: Collector::default(),
             workers: None,

@@ -18,6 +18,7 @@ use crate::services::{
 };
 use crate::stats::Stats;
 use crate::sync::{Clock, Relaxed};
+use crate::system::HAS_THREADS;
 use crate::threads::Registry;
 use crate::trace::Tracer;
 
@@ -50,7 +51,7 @@ impl Core {
         static HEAPS: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
         // Relaxed, since only its being new matters.
         let id = HEAPS.fetch_add(1, Relaxed) + 1;
-        let workers = if cfg!(loom) {
+        let workers = if cfg!(loom) || !HAS_THREADS {
             0
         } else {
             settings.workers.unwrap_or(settings.cores)

@@ -23,7 +23,7 @@ pub(crate) struct MutexHead {
 }
 
 #[cfg(not(loom))]
-const _: () = assert!(size_of::<MutexHead>() == 24);
+const _: () = assert!(size_of::<MutexHead>() <= 24);
 
 impl MutexHead {
     pub fn new(scan_contents: Scan) -> Self {

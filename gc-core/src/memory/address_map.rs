@@ -5,15 +5,17 @@
 //! already synchronised with the thread that made the span.
 
 use std::io;
+use std::mem::ManuallyDrop;
 use std::ops::Range;
-use std::ptr::null_mut;
+use std::ptr::{null_mut, with_exposed_provenance_mut};
 use std::sync::atomic::AtomicPtr;
 
-use super::{PAGE, PAGE_SHIFT, Span, os};
+use super::{PAGE, PAGE_SHIFT, Span};
 use crate::sync::Relaxed;
+use crate::system::Mapping;
 
-const ADDRESS_BITS: u32 = 48;
-const LEAF_SHIFT: u32 = 32;
+const ADDRESS_BITS: u32 = if usize::BITS < 48 { usize::BITS } else { 48 };
+const LEAF_SHIFT: u32 = ADDRESS_BITS / 3 * 2;
 const LEAF_ENTRIES: usize = 1 << (LEAF_SHIFT - PAGE_SHIFT);
 const LEAVES: usize = 1 << (ADDRESS_BITS - LEAF_SHIFT);
 
@@ -28,7 +30,8 @@ pub(super) fn cover(region: Range<usize>) -> io::Result<()> {
         .ok_or_else(|| io::Error::other("the address is wider than 48 bits"))?;
     for leaf in leaves.iter().filter(|leaf| leaf.load(Relaxed).is_null()) {
         // No lock, which a fork could leave held. The loser of a race wastes only address space.
-        let new = os::map_for_ever(LEAF_ENTRIES * size_of::<Entry>())?.cast();
+        let new = ManuallyDrop::new(Mapping::zeroed(LEAF_ENTRIES * size_of::<Entry>())?);
+        let new = with_exposed_provenance_mut(new.start());
         let _ = leaf.compare_exchange(null_mut(), new, Relaxed, Relaxed);
     }
     Ok(())

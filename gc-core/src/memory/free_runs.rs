@@ -3,11 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use super::PAGE;
+use super::region::grain;
+
 #[derive(Default)]
 pub(super) struct FreeRuns {
     len_by_start: BTreeMap<usize, usize>,
     by_len: BTreeSet<(usize, usize)>,
+    /// The whole grains in each run, likewise. It is empty if every page is a grain.
+    by_grains: BTreeSet<(usize, usize)>,
     bytes: usize,
+}
+
+fn grains_in(run: &Range<usize>) -> Option<(usize, usize)> {
+    let grain = Some(grain()).filter(|&grain| grain > PAGE)?;
+    let (start, end) = (run.start.next_multiple_of(grain), run.end / grain * grain);
+    (start < end).then(|| (end - start, start))
 }
 
 impl FreeRuns {
@@ -33,17 +44,37 @@ impl FreeRuns {
 
     /// Cuts `len` bytes from the shortest run that is sure to hold them at this alignment.
     pub fn take(&mut self, len: usize, align: usize) -> Option<Range<usize>> {
-        let slack = align.saturating_sub(super::PAGE);
+        let slack = align.saturating_sub(PAGE);
         let fits = |&&(found, start): &&(usize, usize)| {
             start.next_multiple_of(align) - start <= found - len
         };
         let &(found, start) = (self.by_len.range((len, 0)..).next().filter(fits))
             .or_else(|| self.by_len.range((len.checked_add(slack)?, 0)..).next())?;
-        self.remove(start..start + found);
-        let taken = start.next_multiple_of(align);
-        self.add(start..taken);
-        self.add(taken + len..start + found);
-        Some(taken..taken + len)
+        Some(self.cut(start..start + found, start.next_multiple_of(align), len))
+    }
+
+    /// Cuts out whole grains: `most` bytes from the shortest run that has them, or else all there
+    /// are in the longest.
+    pub fn take_grains(&mut self, most: usize) -> Option<Range<usize>> {
+        let runs = if grain() > PAGE {
+            &self.by_grains
+        } else {
+            &self.by_len
+        };
+        let &(len, taken) = runs.range((most, 0)..).next().or(runs.last())?;
+        let (&start, &found) = self.len_by_start.range(..=taken).next_back()?;
+        Some(self.cut(start..start + found, taken, len.min(most)))
+    }
+
+    fn cut(&mut self, run: Range<usize>, start: usize, len: usize) -> Range<usize> {
+        self.remove(run.clone());
+        self.add(run.start..start);
+        self.add(start + len..run.end);
+        start..start + len
+    }
+
+    pub fn run_at(&self, start: usize) -> Option<Range<usize>> {
+        self.len_by_start.get(&start).map(|len| start..start + len)
     }
 
     pub fn longest(&self) -> usize {
@@ -54,6 +85,7 @@ impl FreeRuns {
     pub fn remove(&mut self, run: Range<usize>) {
         self.len_by_start.remove(&run.start);
         self.by_len.remove(&(run.len(), run.start));
+        grains_in(&run).inspect(|grains| _ = self.by_grains.remove(grains));
         self.bytes -= run.len();
     }
 
@@ -61,6 +93,7 @@ impl FreeRuns {
         if !run.is_empty() {
             self.len_by_start.insert(run.start, run.len());
             self.by_len.insert((run.len(), run.start));
+            self.by_grains.extend(grains_in(&run));
             self.bytes += run.len();
         }
     }

@@ -1,16 +1,20 @@
 //! The page heap: hands out runs of pages, resident ones first, and gives idle ones back.
+//!
+//! A page of the system's may be several of ours. It is absent whole, or else not at all.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::free_runs::FreeRuns;
-use super::os::Region;
+use super::region::{Region, grain};
 use super::{HUGE_PAGE, PAGE, address_map};
-use crate::sync::sized;
+use crate::sync::{addressable, sized};
+use crate::system::HAS_THREADS;
 
 const FIRST_REGION: usize = sized(512 << 10, 64 << 10);
-const LARGEST_GROWTH: usize = 1 << 30;
+/// A small address space is shared with `malloc`, which only gets back a region that is empty.
+const LARGEST_GROWTH: usize = if usize::BITS < 64 { 8 << 20 } else { 1 << 30 };
 /// Bounds how long one release keeps the kernel's address-space lock.
 const RELEASE_STEP: usize = 4 << 20;
 /// Smaller heaps stay on small pages.
@@ -36,19 +40,21 @@ pub(crate) struct Block {
     region: Arc<Region>,
     range: Range<usize>,
     resident: bool,
+    is_refused: bool,
 }
 
 impl Block {
-    /// Releases the pages if they are resident, and faults them in if not.
-    pub fn flip(&mut self) {
-        if self.resident {
+    /// Releases the pages if they are resident, and faults them in if not. Says whether it could.
+    pub fn flip(&mut self) -> bool {
+        let is_done = if self.resident {
             // SAFETY: the pages are free, and only this block knows of them.
             unsafe { self.region.release(&self.range) }
         } else {
             // SAFETY: as above.
             unsafe { self.region.fault_in_huge(&self.range) }
-        }
-        self.resident = !self.resident;
+        };
+        (self.resident, self.is_refused) = (self.resident != is_done, !is_done);
+        is_done
     }
 }
 
@@ -64,6 +70,8 @@ pub(crate) struct Pages {
     mapped: usize,
     /// Whether a span has had to take pages that were not resident, since the last huge page.
     grew: bool,
+    /// Whether the system has refused to take pages back, in this period.
+    is_refused: bool,
     /// What objects own outside these pages, which counts against the next two.
     outside: usize,
     hard_limit: Option<u64>,
@@ -76,7 +84,8 @@ impl Pages {
     pub fn new(hard_limit: Option<u64>, huge: bool) -> Self {
         Self {
             hard_limit,
-            huge,
+            // With no worker to fault them in, aligning regions for them would be a waste.
+            huge: huge && HAS_THREADS,
             ..Self::default()
         }
     }
@@ -86,13 +95,13 @@ impl Pages {
     }
 
     pub fn set_outside(&mut self, bytes: u64) {
-        self.outside = bytes as usize;
+        self.outside = addressable(bytes);
     }
 
     /// The most resident bytes that the limits leave room for.
     fn most_resident(&self) -> usize {
         (self.ceiling).map_or(usize::MAX, |ceiling| {
-            (ceiling as usize).saturating_sub(self.outside)
+            addressable(ceiling).saturating_sub(self.outside)
         })
     }
 
@@ -132,7 +141,9 @@ impl Pages {
         }: PageRequest,
     ) -> Result<Range<usize>, Refusal> {
         if let Some(limit) = self.hard_limit {
-            let room = (limit as usize).saturating_sub(self.used + self.outside) / PAGE * PAGE;
+            let room = addressable(limit).saturating_sub(self.used.saturating_add(self.outside))
+                / PAGE
+                * PAGE;
             if room < least {
                 return Err(Refusal::Limit(limit));
             }
@@ -158,17 +169,30 @@ impl Pages {
     fn take_absent(&mut self, len: usize, align: usize) -> Result<Range<usize>, Refusal> {
         let surplus = (self.resident().saturating_add(len)).saturating_sub(self.most_resident());
         self.release_now(surplus.min(len.saturating_mul(2)));
-        let range = self.take_or_map(len, align).or_else(|| {
+        let whole = (len.checked_next_multiple_of(grain())).ok_or(Refusal::System)?;
+        let range = self.take_committed(whole, align).or_else(|| {
             // Free runs of both kinds merge once all are absent, and empty regions are unmapped.
             self.release_now(usize::MAX);
-            self.take_or_map(len, align)
+            self.take_committed(whole, align)
         });
         let range = range.ok_or(Refusal::System)?;
         if self.huge && len >= 2 * HUGE_PAGE {
             self.region_of(range.start).prefer_huge(&range);
         }
+        if whole > len {
+            self.resident.insert(range.start + len..range.end);
+        }
         self.grew = true;
-        Ok(range)
+        Ok(range.start..range.start + len)
+    }
+
+    fn take_committed(&mut self, len: usize, align: usize) -> Option<Range<usize>> {
+        let range = self.take_or_map(len, align)?;
+        if self.region_of(range.start).commit(&range) {
+            return Some(range);
+        }
+        self.put_back(self.block(range, false));
+        None
     }
 
     fn take_or_map(&mut self, len: usize, align: usize) -> Option<Range<usize>> {
@@ -186,11 +210,10 @@ impl Pages {
     }
 
     fn map_region(&mut self, len: usize, align: usize) -> std::io::Result<()> {
-        let align = align.max(if len >= HUGE_PAGE { HUGE_PAGE } else { PAGE });
-        let region = Region::map(len.saturating_add(align.saturating_sub(HUGE_PAGE)), align)?;
-        if len <= HUGE_FROM {
-            region.keep_small();
-        }
+        let is_huge = self.huge && len >= HUGE_PAGE;
+        let align = align.max(if is_huge { HUGE_PAGE } else { grain() });
+        let padded = len.saturating_add(align.saturating_sub(HUGE_PAGE));
+        let region = Region::map(padded, align, self.huge && len > HUGE_FROM)?;
         address_map::cover(region.usable.clone())?;
         self.mapped += region.usable.len();
         self.absent.insert(region.usable.clone());
@@ -209,24 +232,29 @@ impl Pages {
     pub fn release_now(&mut self, bytes: usize) {
         let keep = self.spare().saturating_sub(bytes);
         while let Some(mut block) = self.take_surplus(self.used + keep) {
-            block.flip();
+            let is_done = block.flip();
             self.put_back(block);
+            if !is_done {
+                break;
+            }
         }
     }
 
     /// Free pages to release, if more than `retain` bytes are resident.
     fn take_surplus(&mut self, retain: usize) -> Option<Block> {
-        let surplus = self
-            .resident()
-            .saturating_sub(retain)
-            .next_multiple_of(PAGE);
-        let len = surplus.min(self.resident.longest()).min(RELEASE_STEP);
-        let range = (len > 0).then(|| self.resident.take(len, PAGE))??;
-        Some(Block {
+        let surplus = self.resident().saturating_sub(retain).min(RELEASE_STEP);
+        let most = surplus.next_multiple_of(grain());
+        let range = (most > 0).then(|| self.resident.take_grains(most))??;
+        Some(self.block(range, true))
+    }
+
+    fn block(&self, range: Range<usize>, resident: bool) -> Block {
+        Block {
             region: self.region_of(range.start).clone(),
             range,
-            resident: true,
-        })
+            resident,
+            is_refused: false,
+        }
     }
 
     pub fn take_spare(&mut self) -> Option<Block> {
@@ -234,11 +262,14 @@ impl Pages {
     }
 
     pub fn begin_period(&mut self) {
-        self.peaks = [self.used, self.peaks[0]];
+        (self.peaks, self.is_refused) = ([self.used, self.peaks[0]], false);
     }
 
     /// Free pages that neither the recent peak nor the `expected` one needs.
     pub fn take_unneeded(&mut self, expected: usize) -> Option<Block> {
+        if self.is_refused {
+            return None;
+        }
         let peak = self.peaks[0].max(self.peaks[1]);
         let ahead = FURTHEST_AHEAD.min(peak / 4) + HUGE_PAGE * usize::from(peak >= HUGE_FROM);
         self.take_surplus(
@@ -273,28 +304,46 @@ impl Pages {
         let is_wanted = self.is_short(expected, 1);
         self.grew = false;
         let range = is_wanted.then(|| self.take_or_map(HUGE_PAGE, HUGE_PAGE))??;
-        Some(Block {
-            region: self.region_of(range.start).clone(),
-            range,
-            resident: false,
-        })
+        Some(self.block(range, false))
     }
 
-    pub fn put_back(
-        &mut self,
-        Block {
-            region,
-            range,
-            resident,
-        }: Block,
-    ) {
-        if resident {
-            self.resident.insert(range);
-        } else if self.absent.insert(range) == region.usable {
-            self.absent.remove(region.usable.clone());
-            self.mapped -= region.usable.len();
-            self.regions.remove(&region.usable.start);
+    pub fn put_back(&mut self, block: Block) {
+        if block.resident {
+            self.resident.insert(block.range);
+        } else if self.absent.insert(block.range) == block.region.usable {
+            self.absent.remove(block.region.usable.clone());
+            self.unmap(block.region.usable.clone());
         }
+        if block.resident && block.is_refused {
+            self.is_refused = true;
+            self.unmap_empty_regions();
+        }
+    }
+
+    /// For a system that takes back nothing less. Such a region may have free runs of both kinds.
+    fn unmap_empty_regions(&mut self) {
+        for region in self.regions() {
+            let mut runs = Vec::new();
+            let mut at = region.start;
+            while let Some(run) = self.resident.run_at(at).or_else(|| self.absent.run_at(at)) {
+                at = run.end;
+                runs.push(run);
+            }
+            if at == region.end {
+                for run in runs {
+                    match self.resident.run_at(run.start) {
+                        Some(_) => self.resident.remove(run),
+                        None => self.absent.remove(run),
+                    }
+                }
+                self.unmap(region);
+            }
+        }
+    }
+
+    fn unmap(&mut self, region: Range<usize>) {
+        self.mapped -= region.len();
+        self.regions.remove(&region.start);
     }
 }
 

@@ -24,7 +24,7 @@ const RECIPROCAL_SHIFT: u32 = 40;
 #[repr(C, align(64))]
 pub(crate) struct Span {
     base: Address,
-    reciprocal: usize,
+    reciprocal: u64,
     marks: Marks,
     pub slot_size: usize,
     /// What the marker calls on an object, unless the type has no pointers and can own nothing.
@@ -93,7 +93,7 @@ impl Span {
     /// The slot that holds an address of this span.
     #[inline(always)]
     pub fn index_of(&self, address: Address) -> usize {
-        ((address - self.base) * self.reciprocal) >> RECIPROCAL_SHIFT
+        (((address - self.base) as u64 * self.reciprocal) >> RECIPROCAL_SHIFT) as usize
     }
 
     #[inline(always)]
@@ -197,7 +197,7 @@ impl SpanRef {
             Some(_) => (1, 0),
             None => (
                 kind.slots_in(pages.len()),
-                (1usize << RECIPROCAL_SHIFT).div_ceil(slot_size),
+                (1u64 << RECIPROCAL_SHIFT).div_ceil(slot_size as u64),
             ),
         };
         let scan: Option<Scan> = match (info.drop, (info.has_pointers)()) {

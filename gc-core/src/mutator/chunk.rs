@@ -18,7 +18,7 @@ pub(super) const SLOTS: usize = sized(62, 2);
 #[repr(C, align(32))]
 pub(crate) struct Slot {
     /// While the slot is free, its first word is the next free one.
-    value: UnsafeCell<MaybeUninit<[usize; 3]>>,
+    value: UnsafeCell<MaybeUninit<[u64; 3]>>,
     /// `None` while it is free.
     scan: Cell<Option<Scan>>,
 }
@@ -163,7 +163,7 @@ impl Handles {
 impl Slot {
     /// Whether a `T` can be kept in a slot itself.
     pub const fn fits<T>() -> bool {
-        size_of::<T>() <= size_of::<[usize; 3]>() && align_of::<T>() <= align_of::<Self>()
+        size_of::<T>() <= size_of::<[u64; 3]>() && align_of::<T>() <= align_of::<Self>()
     }
 
     #[inline(always)]

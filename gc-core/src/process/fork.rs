@@ -168,8 +168,8 @@ pub(crate) fn survivor_since(generation: u64) -> Option<u64> {
 /// From now on forks wait for passes, and each child first calls `in_child`.
 pub(crate) fn watch(in_child: fn()) {
     if IN_CHILD.set(in_child).is_ok() {
-        // SAFETY: the handlers do not unwind, and the child's takes no lock.
-        unsafe { libc::pthread_atfork(Some(prepare), Some(parent), Some(child)) };
+        // SAFETY: the child's takes no lock.
+        unsafe { crate::system::at_fork([prepare, parent, child]) };
     }
 }
 

@@ -1,4 +1,4 @@
-//! Stands in for `fork.rs` where a process cannot fork.
+//! Stands in for `fork.rs` in a model.
 
 pub(crate) struct Pass(());
 

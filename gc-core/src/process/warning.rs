@@ -3,10 +3,10 @@
 //! A logger is a user's code. It may enter the heap, or want a lock that the warning thread holds,
 //! even its own. So it is called only on a thread that does nothing else.
 
-use std::io::Write;
 use std::thread::Builder;
 
 use super::spawn;
+use crate::system::write_to_stderr;
 
 pub(crate) fn warn(messages: Vec<String>) {
     if messages.is_empty() {
@@ -26,15 +26,4 @@ pub(crate) fn warn(messages: Vec<String>) {
     if !(has_logger && spawn(Builder::new().name("gc-warning".into()), log).is_some()) {
         write_to_stderr(&lines);
     }
-}
-
-/// Goes round std's lock, whose holder may be waiting for this thread.
-fn write_to_stderr(text: &str) {
-    #[cfg(unix)]
-    let stderr = std::os::fd::AsFd::as_fd(&std::io::stderr())
-        .try_clone_to_owned()
-        .map(std::fs::File::from);
-    #[cfg(not(unix))]
-    let stderr = std::io::Result::Ok(std::io::stderr());
-    let _ = stderr.and_then(|mut stderr| stderr.write_all(text.as_bytes()));
 }

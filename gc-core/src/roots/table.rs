@@ -20,7 +20,7 @@ use crate::memory::{PAGE, PageRequest, Pages, Region};
 use crate::sync::{AcqRel, Acquire, AtomicUsize, Mutex, Relaxed, Release, sized, write_in_place};
 use crate::trace::{Address, Tracer};
 
-const SLOTS: usize = sized(254, 2);
+const SLOTS: usize = sized((PAGE - 64) / size_of::<RootSlot>(), 2);
 /// Free chunks stay resident up to this many bytes, since faulting one in costs more than filling it.
 const SPARE_BYTES: usize = 4 << 20;
 /// Chunks that one call of `trim_some` looks at.

@@ -3,7 +3,6 @@
 //! The last handle sends the threads away. Whoever then lets go of the core last drops every object,
 //! which is the thread for jobs if a destructor dropped the last handle.
 
-use std::num::NonZero;
 use std::sync::{Arc, Weak};
 
 use super::workers::{JOBS, WORKERS};
@@ -12,6 +11,7 @@ use crate::cycle::Core;
 use crate::mutator::{drop_returned, forget_last_used};
 use crate::process::fork;
 use crate::services::Observer;
+use crate::system;
 
 pub(crate) struct Owner(Arc<Core>);
 
@@ -20,7 +20,7 @@ impl Owner {
         // A child's first use of each heap must notice the fork.
         fork::watch(forget_last_used);
         if !cfg!(loom) {
-            settings.cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+            settings.cores = system::cores();
         }
         Arc::new_cyclic(|owner: &Weak<Self>| {
             Self(Core::new(
@@ -40,7 +40,7 @@ impl Owner {
 
 impl Drop for Owner {
     fn drop(&mut self) {
-        if !self.0.is_whole() {
+        if system::have_threads_vanished() || !self.0.is_whole() {
             // A thread vanished in the middle of using it, so its objects are left alone.
             return std::mem::forget(self.0.clone());
         }

@@ -9,9 +9,9 @@ use super::collect::{request_if_idle, scavenge, watch_rest};
 use crate::cycle::Core;
 use crate::mutator::{leave_heap, make_worker, work};
 use crate::pacing::constants::{CROWDED_NAP, SLICE_WORK, SLICES_PER_LOOK, WORKER_NAP, WORKER_SPIN};
-use crate::process::dropping_stack;
 use crate::protocol::Phase;
 use crate::services::{Pool, Role, Shift};
+use crate::system::dropping_stack;
 
 pub(super) static WORKERS: Pool<Core> = Pool::new(worker_thread, run_worker);
 pub(super) static JOBS: Pool<Core> = Pool::new(job_thread, run_jobs);

@@ -13,6 +13,7 @@ use super::roster::{Doze, Duty, Next, Roster, Seat};
 use crate::process::fork::Pass;
 use crate::process::spawn;
 use crate::sync::{Flag, Moment};
+use crate::system::{CAN_JOIN, wait_for};
 
 /// How long a shift lasts while other seats wait.
 const TURN: Duration = Duration::from_millis(1);
@@ -71,7 +72,7 @@ impl<H: Send + Sync + 'static> Pool<H> {
         self.with(move |roster| (seats.iter()).for_each(|seat| roster.close(seat, waiter.clone())));
         let _ = all_left.recv();
         let dismissed = self.with(Roster::dismiss_if_unused);
-        for handle in dismissed.into_iter().filter(|_| waits) {
+        for handle in dismissed.into_iter().filter(|_| waits && CAN_JOIN) {
             let _ = handle.join();
         }
     }
@@ -108,7 +109,10 @@ impl<H: Send + Sync + 'static> Pool<H> {
 
 fn park_until(deadline: Option<Instant>) {
     match deadline {
-        Some(deadline) => thread::park_timeout(deadline.saturating_duration_since(Instant::now())),
+        Some(deadline) => {
+            let limit = deadline.saturating_duration_since(Instant::now());
+            wait_for(limit, || thread::park_timeout(limit));
+        }
         None => thread::park(),
     }
 }

@@ -126,7 +126,7 @@ fn flip(space: &Space, take: impl FnOnce(&mut Pages) -> Option<Block>) -> bool {
     let Some(mut block) = space.with_pages(take) else {
         return false;
     };
-    block.flip();
+    let is_done = block.flip();
     space.with_pages(|pages| pages.put_back(block));
-    true
+    is_done
 }

@@ -75,7 +75,7 @@ impl Targets {
     }
 
     pub fn expected_peak(&self) -> usize {
-        self.expected_peak.get() as usize
+        crate::sync::addressable(self.expected_peak.get())
     }
 
     pub fn heap_at_start(&self) -> u64 {

@@ -1,4 +1,4 @@
-//! Every atomic, lock and wait of the protocol: the real ones, or loom's.
+//! The atomics, locks and waits that the protocol's rules rest on: the real ones, or loom's.
 //!
 //! Figures that only steer the pacer or feed statistics use [`Gauge`] and [`PlainMutex`], which
 //! loom does not see. Nothing is safe because of them. Do not hold a `PlainMutex` while using
@@ -12,11 +12,12 @@ mod model;
 mod model_atomic;
 #[cfg(not(loom))]
 mod real;
-#[cfg(not(loom))]
+#[cfg(not(any(loom, miri, target_family = "wasm")))]
 mod tsan;
 #[cfg(not(loom))]
+#[cfg_attr(any(miri, target_family = "wasm"), path = "plain_value.rs")]
 mod value;
-#[cfg(all(not(loom), target_arch = "x86_64"))]
+#[cfg(all(not(any(loom, miri)), target_arch = "x86_64"))]
 mod wide;
 
 pub(crate) use baton::Baton;
@@ -43,8 +44,24 @@ macro_rules! write_in_place {
 }
 pub(crate) use write_in_place;
 
+/// The most bytes that a cell can have and wait for no lock.
+pub(crate) const WIDEST_CELL: usize = if cfg!(any(
+    target_arch = "x86_64",
+    target_arch = "aarch64",
+    target_family = "wasm"
+)) {
+    16
+} else {
+    8
+};
+
 /// Where tallies of bytes stop: past any memory, and low enough that sums of a few cannot overflow.
 pub(crate) const MOST_BYTES: u64 = 1 << 56;
+
+/// A number of bytes, or as many as there are addresses.
+pub(crate) fn addressable(bytes: u64) -> usize {
+    usize::try_from(bytes).unwrap_or(usize::MAX)
+}
 
 /// A figure that threads share but that orders nothing, so every access is relaxed.
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! The primitives of a real build.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub(crate) use crossbeam_queue::SegQueue as Queue;
 use crossbeam_utils::Backoff;
@@ -11,6 +11,8 @@ pub(crate) use std::sync::atomic::{
     AtomicBool, AtomicU8, AtomicU32, AtomicU64, AtomicUsize, fence,
 };
 pub(crate) use std::thread_local;
+
+use crate::system::{Instant, LONGEST_EXACT_WAIT, wait_for};
 
 #[cfg(test)]
 type Skew = fn(Duration) -> Duration;
@@ -73,7 +75,10 @@ pub(crate) struct Signal {
 
 impl Signal {
     pub fn wait(&self, limit: Duration) {
-        self.changed.wait_for(&mut self.lock.lock(), limit);
+        let limit = limit.min(LONGEST_EXACT_WAIT);
+        wait_for(limit, || {
+            _ = self.changed.wait_for(&mut self.lock.lock(), limit)
+        });
     }
 
     pub fn notify(&self) {

@@ -63,6 +63,8 @@ macro_rules! units {
     )*};
 }
 units!(u8, u16, u32, u64);
+#[cfg(target_arch = "aarch64")]
+units!(u128);
 
 /// Evaluates `$atomic` with `$unit` naming the unit that fits the cell, or `$locked` if none does.
 macro_rules! by_unit {
@@ -89,6 +91,11 @@ macro_rules! by_unit {
                 type $unit = super::wide::Wide;
                 $atomic
             }
+            #[cfg(target_arch = "aarch64")]
+            16 if $cell.is_aligned() => {
+                type $unit = u128;
+                $atomic
+            }
             _ => $locked,
         }
     };
@@ -107,7 +114,6 @@ static STRIPES: [CachePadded<Mutex<()>>; 67] = [const { CachePadded::new(Mutex::
 /// # Safety
 ///
 /// No thread that holds one is still running.
-#[cfg(unix)]
 pub(crate) unsafe fn unlock_cells() {
     for stripe in STRIPES.iter().filter(|stripe| stripe.is_locked()) {
         // SAFETY: the caller's promise.

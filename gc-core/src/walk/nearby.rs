@@ -22,7 +22,9 @@ pub(crate) unsafe fn nearby_bytes<'gc>(value: &impl Trace<'gc>, tracer: &mut Tra
         let (span, index) = unsafe { Span::locate(edge) };
         if !tracer.edges[..met].contains(&edge) {
             bytes += span.slot_size as u64 + span.owned(index);
-            if (span.info.has_pointers)() && span.slot_size + span.owned(index) as usize <= SMALL {
+            if (span.info.has_pointers)()
+                && span.slot_size as u64 + span.owned(index) <= SMALL as u64
+            {
                 // SAFETY: as above.
                 unsafe { (span.info.scan)(span.object(index), tracer) };
             }

@@ -85,7 +85,8 @@ impl<'heap> Objects<'heap> {
     #[inline(always)]
     fn locate(&mut self, span: &'heap Span, slot: usize) -> (usize, usize) {
         let key = ptr::from_ref(span);
-        let place = key.addr().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - RECENT_BITS);
+        let mixed = (key.addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let place = (mixed >> (64 - RECENT_BITS)) as usize;
         if self.recent[place].0 != key {
             self.recent[place] = self.look_up(span, slot);
         }

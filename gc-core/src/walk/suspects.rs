@@ -1,14 +1,10 @@
 //! Looks in live objects for words that point to dead ones.
 
-use std::mem::MaybeUninit;
 use std::ops::Range;
-
-use atomic_maybe_uninit::AtomicMaybeUninit;
 
 use super::Object;
 use crate::memory::{Holder, Span};
 use crate::roots::WeakBox;
-use crate::sync::Relaxed;
 use crate::trace::Address;
 
 const WORD: usize = size_of::<Address>();
@@ -63,13 +59,21 @@ unsafe fn may_hide_pointers(object: &Object) -> bool {
 /// # Safety
 ///
 /// The word is aligned and mapped.
+#[cfg(not(any(miri, target_family = "wasm")))]
 unsafe fn peek(address: Address) -> usize {
-    let place = address.pointer::<MaybeUninit<usize>>();
+    let place = address.pointer::<std::mem::MaybeUninit<usize>>();
     let word;
     // SAFETY: the caller's promise. Both steps are assembly, so the compiler assumes nothing of them.
     unsafe {
-        let bits = AtomicMaybeUninit::from_ptr(place).load(Relaxed);
+        let bits =
+            atomic_maybe_uninit::AtomicMaybeUninit::from_ptr(place).load(crate::sync::Relaxed);
         std::arch::asm!("/* {0} */", inout(reg) bits => word, options(nomem, nostack, preserves_flags));
     }
     word
+}
+
+/// With no assembly padding cannot be read, so nothing is suspected.
+#[cfg(any(miri, target_family = "wasm"))]
+unsafe fn peek(_: Address) -> usize {
+    0
 }

@@ -8,7 +8,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::mem::{swap, take};
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use foldhash::fast::FixedState;
 
@@ -229,7 +229,7 @@ impl<V: Visitor> Walk<'_, V> {
     /// Tries each locked mutex in turn, since the holder of one may be waiting for us.
     fn wait_for_locked(&mut self) -> ControlFlow<()> {
         while !self.locked.is_empty() && !self.patience.is_zero() {
-            let began = Instant::now();
+            let began = crate::system::Instant::now();
             self.retry_locked()?;
             if self.unread.is_empty() {
                 std::thread::yield_now();

@@ -8,6 +8,7 @@ mod concurrency;
 mod containers;
 mod fallible;
 mod inspection;
+#[cfg(not(target_family = "wasm"))]
 mod interop;
 mod limits;
 mod memory;

@@ -102,6 +102,7 @@ fn cached_shapes_die_and_leave_the_site_monomorphic() {
 
 /// The machine is nearly always locked, so its stack is first traced as a cycle tries to close.
 #[test]
+#[cfg_attr(target_family = "wasm", ignore = "it needs a second thread")]
 fn heap_behind_a_locked_stack_is_shared_with_every_marker() {
     let heap = Heap::builder().workers(0).gogc(Gogc::Off).build();
     let stack = heap.enter(|cx| {

@@ -1,35 +1,28 @@
 mod errors;
 mod memory;
 
-use std::fs;
-use std::path::{Path, PathBuf};
-
 use gc_core::{Gogc, Heap};
 
 use crate::strings::Strings;
 use crate::{compiler, decode, interpret};
 
-fn lox_files(folder: &str) -> Vec<(PathBuf, String)> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("examples/lox")
-        .join(folder);
-    let files: Vec<_> = (fs::read_dir(folder).unwrap())
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.extension().is_some_and(|extension| extension == "lox"))
-        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
-        .collect();
-    assert!(!files.is_empty());
-    files
+/// Each file's name and text. They are built in, since WebAssembly may have no files.
+macro_rules! files {
+    ($folder:literal, $extension:literal: $($name:literal)*) => {
+        [$(($name, include_str!(concat!("../", $folder, "/", $name, $extension)))),*]
+    };
 }
 
 /// A program's `//>` comments are the lines that it must print.
 fn assert_programs_print_their_comments(heap: &Heap, respell: impl Fn(&str) -> String) {
-    for (path, source) in lox_files("programs") {
+    let programs =
+        files!("programs", ".lox": "classes" "closures" "control" "expressions" "garbage" "shapes");
+    for (path, source) in programs {
         let expected: String = (source.lines())
             .filter_map(|line| Some(format!("{}\n", line.split_once("//> ")?.1)))
             .collect();
         let mut printed = Vec::new();
-        let result = interpret(heap, &respell(&source), &mut printed);
+        let result = interpret(heap, &respell(source), &mut printed);
         assert!(result.is_ok(), "{path:?}: {result:?}");
         assert_eq!(String::from_utf8(printed).unwrap(), expected, "{path:?}");
     }
@@ -74,11 +67,11 @@ fn recursion_may_go_a_hundred_thousand_calls_deep() {
 }
 
 #[test]
-fn benchmarks_compile_and_have_lua_twins() {
-    for (path, source) in lox_files("benchmarks") {
+fn benchmarks_compile() {
+    let benchmarks = files!("benchmarks", ".lox": "calls" "closures" "instances" "strings" "trees");
+    for (path, source) in benchmarks {
         let errors = Heap::new()
-            .enter(|cx| compiler::compile(cx, cx.alloc(Strings::default()), &source).err());
+            .enter(|cx| compiler::compile(cx, cx.alloc(Strings::default()), source).err());
         assert_eq!(errors, None, "{path:?}");
-        assert!(path.with_extension("lua").exists(), "{path:?}");
     }
 }

@@ -1,7 +1,7 @@
 //! The peak, the collector's share, stalls and a scope's age are what happened.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -69,8 +69,7 @@ fn traced_peak(body: impl FnOnce()) -> Option<String> {
         body();
         return None;
     }
-    let mut child = Command::new(env::current_exe().unwrap())
-        .args(["--exact", thread::current().name().unwrap()])
+    let mut child = crate::limits::child::this_test(&[])
         .env(IN_CHILD, "1")
         .stdout(Stdio::null())
         .stderr(Stdio::piped())

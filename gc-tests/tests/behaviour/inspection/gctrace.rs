@@ -1,7 +1,6 @@
 //! `GODEBUG=gctrace=1`, from a process of its own.
 
-use std::process::Command;
-use std::{env, thread};
+use std::env;
 
 use gc_core::Heap;
 
@@ -20,16 +19,12 @@ fn trace_under(godebug: &str) -> Option<String> {
         heap.collect();
         return None;
     }
-    let output = output_of(
-        Command::new(env::current_exe().unwrap())
-            .args(["--exact", thread::current().name().unwrap()])
-            .envs([
-                (IN_CHILD, "1"),
-                ("GODEBUG", godebug),
-                ("GOGC", "100"),
-                ("GOMEMLIMIT", "off"),
-            ]),
-    );
+    let output = output_of(crate::limits::child::this_test(&[]).envs([
+        (IN_CHILD, "1"),
+        ("GODEBUG", godebug),
+        ("GOGC", "100"),
+        ("GOMEMLIMIT", "off"),
+    ]));
     let stdout = String::from_utf8_lossy(&output.stdout);
     assert!(stdout.contains("1 passed"), "{stdout}");
     Some(String::from_utf8(output.stderr).unwrap())

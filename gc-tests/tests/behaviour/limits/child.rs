@@ -1,5 +1,6 @@
 //! Runs a test in a process of its own, for an environment, a logger or process-wide figures.
 
+use std::ffi::OsString;
 use std::io::Read;
 use std::process::{Command, Output, Stdio};
 use std::sync::Mutex;
@@ -27,6 +28,7 @@ pub fn isolated_after(setup: &str, body: impl FnOnce()) {
 }
 
 /// As [`isolated`], in a mount namespace whose `/sys/fs/cgroup` is empty until a shell runs `fill` there.
+#[cfg(target_os = "linux")]
 pub fn isolated_in_cgroup(fill: &str, body: impl FnOnce()) {
     let mount = "mount -t tmpfs cgroup /sys/fs/cgroup\ncd /sys/fs/cgroup";
     let script = script_after(&format!("{mount}\n{fill}"));
@@ -38,9 +40,28 @@ fn script_after(setup: &str) -> String {
     format!("set -e\n{setup}\nexec \"$0\" \"$@\"")
 }
 
-/// As [`isolated`], through a command such as `env` that runs its last arguments.
+/// As [`isolated`], with these variables set.
+pub fn isolated_with(variables: &[(&str, &str)], body: impl FnOnce()) {
+    isolate(&[], variables, body);
+}
+
+/// As [`isolated`], through a command such as `taskset` that runs its last arguments.
 pub fn isolated_under(launcher: &[&str], body: impl FnOnce()) {
-    let case = format!("{launcher:?}");
+    isolate(launcher, &[], body);
+}
+
+/// A command that runs the calling test again, in the emulator if `GC_TESTS_EMULATOR` names one.
+pub fn this_test(launcher: &[&str]) -> Command {
+    let words = launcher.iter().map(OsString::from);
+    let this = env::current_exe().unwrap().into();
+    let mut words = words.chain(env::var_os("GC_TESTS_EMULATOR")).chain([this]);
+    let mut command = Command::new(words.next().unwrap());
+    (command.args(words)).args(["--exact", thread::current().name().unwrap()]);
+    command
+}
+
+fn isolate(launcher: &[&str], variables: &[(&str, &str)], body: impl FnOnce()) {
+    let case = format!("{launcher:?} {variables:?}");
     if let Some(wanted) = env::var_os(IN_CHILD) {
         // A test may start several children, and each runs only its own case.
         if wanted == *case {
@@ -49,17 +70,14 @@ pub fn isolated_under(launcher: &[&str], body: impl FnOnce()) {
         }
         return;
     }
-    let this = env::current_exe().unwrap();
-    let mut words = launcher.iter().copied().chain(this.to_str());
     let output = output_of(
-        Command::new(words.next().unwrap())
-            .args(words)
-            .args(["--exact", "--nocapture", "--include-ignored"])
-            .arg(thread::current().name().unwrap())
+        this_test(launcher)
+            .args(["--nocapture", "--include-ignored"])
             .env(IN_CHILD, &case)
             .env_remove("GOGC")
             .env_remove("GOMEMLIMIT")
-            .env_remove("GODEBUG"),
+            .env_remove("GODEBUG")
+            .envs(variables.iter().copied()),
     );
     let [stdout, stderr] =
         [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));

@@ -2,19 +2,19 @@
 
 use gc_core::{Collector, Gogc, Heap};
 
-use super::child::isolated_under;
+use super::child::isolated_with;
 use super::load::{KIB, MIB, Window, eventually, settled_cycles, threadless};
 
 #[test]
 fn the_environment_sets_gogc_and_the_goal_follows() {
-    for (variable, gogc, goal) in [
-        ("GOGC=", Gogc::Percent(100), 4 * MIB),
-        ("GOGC=+050", Gogc::Percent(50), 2 * MIB),
-        ("GOGC= 800 ", Gogc::Percent(800), 32 * MIB),
-        ("GOGC=OFF", Gogc::Off, u64::MAX),
-        ("GOGC=-1", Gogc::Off, u64::MAX),
+    for (value, gogc, goal) in [
+        ("", Gogc::Percent(100), 4 * MIB),
+        ("+050", Gogc::Percent(50), 2 * MIB),
+        (" 800 ", Gogc::Percent(800), 32 * MIB),
+        ("OFF", Gogc::Off, u64::MAX),
+        ("-1", Gogc::Off, u64::MAX),
     ] {
-        isolated_under(&["env", variable], || {
+        isolated_with(&[("GOGC", value)], || {
             let stats = Heap::from_env().unwrap().stats();
             assert_eq!((stats.gogc, stats.goal_bytes), (gogc, goal));
         });
@@ -28,7 +28,7 @@ fn a_bad_variable_is_an_error_that_names_it() {
         ("GOMEMLIMIT", "1GB"),
         ("GODEBUG", "gctrace=yes"),
     ] {
-        isolated_under(&["env", &format!("{name}={value}")], || {
+        isolated_with(&[(name, value)], || {
             let message = Heap::from_env().unwrap_err().to_string();
             assert!(
                 message.starts_with(&format!("invalid {name} {value:?}: expected")),
@@ -40,7 +40,7 @@ fn a_bad_variable_is_an_error_that_names_it() {
 
 #[test]
 fn the_later_of_the_builder_and_the_environment_wins() {
-    isolated_under(&["env", "GOGC=50"], || {
+    isolated_with(&[("GOGC", "50")], || {
         let tuned = Gogc::Percent(300);
         let before = Heap::builder().gogc(tuned).env().unwrap().build();
         let after = Heap::builder().env().unwrap().gogc(tuned).build();

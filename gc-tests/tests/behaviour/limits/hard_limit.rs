@@ -179,7 +179,8 @@ fn threads_that_run_out_together_all_get_errors_and_keep_their_data() {
 #[test]
 fn sizes_that_no_system_has_are_errors() {
     let heap = Heap::new();
-    for (len, requested) in [(1 << 56, 1 << 59), (usize::MAX, usize::MAX)] {
+    let most = 1 << (usize::BITS - 1).min(59);
+    for (len, requested) in [(most / 8, most), (usize::MAX, usize::MAX)] {
         let error = heap
             .enter(|cx| cx.try_alloc_slice_fn(len, |_| 0u64).err())
             .unwrap();

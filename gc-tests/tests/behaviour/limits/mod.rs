@@ -11,7 +11,8 @@ pub mod load;
 #[cfg(all(target_os = "linux", not(any(gc_asan, gc_tsan))))]
 mod many_heaps;
 #[cfg(all(target_os = "linux", not(any(gc_asan, gc_tsan))))]
-mod procfs;
+pub mod procfs;
+#[cfg(not(target_family = "wasm"))]
 mod progress;
 mod soft_limit;
 mod stalls;

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use gc_core::{ActivityKind, CycleRecord, Gogc, Heap};
 
-use super::child::isolated_under;
+use super::child::isolated_with;
 use super::load::{KIB, MIB, Window, eventually, settled_cycles, threadless};
 
 #[test]
 fn the_environment_sets_the_limit_and_it_holds_with_gogc_off() {
-    isolated_under(&["env", "GOGC=off", "GOMEMLIMIT=24MiB"], || {
+    isolated_with(&[("GOGC", "off"), ("GOMEMLIMIT", "24MiB")], || {
         for record in settled_cycles(threadless().env().unwrap(), 8 * MIB, 5) {
             assert!(
                 (20 * MIB..=24 * MIB).contains(&record.resident),

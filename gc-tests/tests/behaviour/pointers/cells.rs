@@ -32,7 +32,7 @@ fn cells_of_a_word_or_less_are_lock_free_wherever_they_lie() {
     });
 }
 
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 #[test]
 fn sixteen_byte_value_is_lock_free_wherever_it_lies() {
     assert_eq!(size_of::<GcCell<Value>>(), 16);
@@ -41,7 +41,10 @@ fn sixteen_byte_value_is_lock_free_wherever_it_lies() {
         let row = cx.alloc_with_header(0u8, (0..3).map(|_| nil()));
         let fields = [(); 3].map(|()| cx.alloc((0u64, nil())));
         for cell in row.iter().chain(fields.iter().map(|pair| &pair.1)) {
+            #[cfg(target_arch = "x86_64")]
             assert_eq!(cell.is_lock_free(), is_x86_feature_detected!("avx"));
+            #[cfg(target_arch = "aarch64")]
+            assert!(cell.is_lock_free());
         }
     });
 }

@@ -232,5 +232,10 @@ fn constant_says_whether_a_cell_is_lock_free_wherever_it_lies() {
     assert!(check::<Packed<Plain>>() && check::<Option<Gc<u8>>>());
     assert!(!check::<(u32, u32)>() && !check::<[u8; 3]>() && !check::<Option<u128>>());
     assert!(!check::<Option<Gc<str>>>());
-    assert_eq!(GcCell::<Plain>::IS_LOCK_FREE, cfg!(target_arch = "x86_64"));
+    let is_wide = cfg!(any(
+        target_arch = "x86_64",
+        target_arch = "aarch64",
+        target_family = "wasm"
+    ));
+    assert_eq!(GcCell::<Plain>::IS_LOCK_FREE, is_wide);
 }

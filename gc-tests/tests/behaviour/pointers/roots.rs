@@ -218,6 +218,7 @@ fn thread_local_may_hold_the_last_handle_to_its_heap() {
             }
             let heap = Heap::new();
             let root = rooted(&heap, &maker);
+            heap.collect();
             KEPT.set(Some((heap, root)));
         };
         thread::spawn(run).join().unwrap();

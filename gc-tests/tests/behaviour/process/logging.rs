@@ -1,7 +1,7 @@
 //! Warnings reach someone, and a logger may do anything.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{LazyLock, Mutex, mpsc};
 use std::time::Duration;
@@ -106,8 +106,7 @@ fn warning_reaches_standard_error_when_there_is_no_logger() {
         _ = std::io::stdin().read_line(&mut String::new());
         return;
     }
-    let mut child = Command::new(env::current_exe().unwrap())
-        .args(["--exact", thread::current().name().unwrap()])
+    let mut child = crate::limits::child::this_test(&[])
         .env(STALL, "1")
         .stdin(Stdio::piped())
         .stdout(Stdio::null())

@@ -3,5 +3,10 @@
 #[cfg(all(unix, not(any(gc_asan, gc_tsan))))]
 mod fork;
 mod logging;
+#[cfg(all(
+    any(target_os = "linux", windows),
+    not(any(gc_asan, gc_tsan, feature = "verify"))
+))]
+mod system;
 #[cfg(unix)]
 mod threads;

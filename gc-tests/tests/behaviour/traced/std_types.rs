@@ -21,7 +21,7 @@ fn sequences_trace_every_element() {
 #[test]
 fn charges_that_add_up_to_more_than_a_word_saturate() {
     let heap = super::support::manual_heap();
-    let _root = heap.enter(|cx| cx.root(cx.alloc(vec![cx.charge(1 << 40); 1 << 24])));
+    let _root = heap.enter(|cx| cx.root(cx.alloc(vec![cx.charge(usize::MAX); 1 << 24])));
     assert_eq!(heap.census().charged_bytes(), u64::MAX);
 }
 

@@ -4,6 +4,7 @@ use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
 
 use crate::compare::CompareArgs;
+use crate::figures::FiguresArgs;
 use crate::gctrace::PlotArgs;
 use crate::report::ReportArgs;
 use crate::run::RunArgs;
@@ -27,6 +28,8 @@ pub enum Command {
     Report(ReportArgs),
     /// Runs the workloads beside Go, Java and the Rust alternatives
     Compare(CompareArgs),
+    /// Measures every figure in the manual, from a checkout, and writes their page
+    Figures(FiguresArgs),
     /// Rewires one self-checking graph from many threads, and fails on any damage or hang
     Stress(StressArgs),
     /// Runs trees or splay on Arc, gc-arena or dumpster

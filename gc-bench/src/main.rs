@@ -5,6 +5,7 @@
 mod child;
 mod cli;
 mod compare;
+mod figures;
 mod gctrace;
 mod measure;
 mod plot;
@@ -33,6 +34,7 @@ fn main() -> ExitCode {
         Command::Plot(args) => gctrace::plot(&args),
         Command::Report(args) => report::report(&args),
         Command::Compare(args) => compare::compare(&args),
+        Command::Figures(args) => figures::write(&args),
         Command::Stress(args) => stress::stress(&args),
         #[cfg(feature = "rivals")]
         Command::Rival(args) => rivals::run(&args),

@@ -99,8 +99,10 @@
 //! - `serde` adds `derive(Save)`, `Mutator::save` and `Mutator::load`, which store a graph in any format.
 //! - `bytes`, `hashbrown`, `indexmap` and `smallvec` make those crates' containers [`Trace`].
 //!
-//! Under `--cfg loom`, the whole API works inside `loom::model`.
+//! Under `--cfg gc_loom`, the whole API works inside `loom::model`.
 
+// So that each item there names the feature that it needs.
+#![cfg_attr(docsrs, feature(doc_cfg))]
 // A clock can step back, and a panic in the collector stops it for good.
 #![warn(clippy::unchecked_time_subtraction)]
 // Sizes shrink as far as 1 under loom.
@@ -156,8 +158,3 @@ pub use stats::{Activity, ActivityKind, Bucket, CpuTimes, CycleRecord, Histogram
 pub use trace::{__private, Untraced};
 pub use trace::{CellAlign, Plain, Rebrand, Rootable, Trace, Tracer};
 pub use walk::{Gaps, Link, PathStep, RootPath};
-
-/// Runs the pointer guide's samples as tests.
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/pointers.md")]
-struct Pointers;

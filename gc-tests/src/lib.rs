@@ -1,16 +1,21 @@
-//! What the test suites share.
+//! Runs the manual's samples as tests. That of `model-checking.md` is `tests/loom/stack.rs`.
 
-/// Runs the README's sample as a test.
-#[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
-struct Readme;
+macro_rules! pages {
+    ($($name:ident: $path:literal,)*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!(concat!("../../", $path))]
+        struct $name;
+    )*};
+}
 
-/// Runs the runtime guide's sample as a test.
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/runtimes.md")]
-struct Runtimes;
-
-/// Runs the saving guide's samples as tests.
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/saving.md")]
-struct Saving;
+pages! {
+    Readme: "README.md",
+    Containers: "docs/containers.md",
+    Observing: "docs/observing.md",
+    Pointers: "docs/pointers.md",
+    Runtimes: "docs/runtimes.md",
+    Saving: "docs/saving.md",
+    Tracing: "docs/tracing.md",
+    Tuning: "docs/tuning.md",
+    Tutorial: "docs/tutorial.md",
+}

@@ -412,6 +412,32 @@ fn no_internal_struct_has_its_methods_in_too_many_files() {
 }
 
 #[test]
+fn only_the_lowest_layer_asks_which_system_it_is_on() {
+    let asks = |line: &str| {
+        let names = [
+            "unix",
+            "windows",
+            "target_os",
+            "target_vendor",
+            "target_env",
+        ];
+        line.contains("libc::")
+            || line.contains("cfg") && names.iter().any(|name| line.contains(name))
+    };
+    let outside_tests = |text: &str| {
+        text.split("#[cfg(test)]\nmod")
+            .next()
+            .unwrap()
+            .lines()
+            .any(asks)
+    };
+    let (own, others): (Vec<_>, Vec<_>) = (gc_core().into_iter())
+        .filter_map(|(file, text)| outside_tests(&text).then_some(file))
+        .partition(|file| file.starts_with("system"));
+    assert!(!own.is_empty() && others.is_empty(), "{others:?}");
+}
+
+#[test]
 fn no_folder_but_the_api_has_too_many_files() {
     assert_faults(crowded_folders(&gc_core()), &[]);
 }

@@ -1,4 +1,4 @@
-//! The containers beside std's behind a lock. `docs/containers.md` has the figures.
+//! The containers beside std's behind a lock.
 //!
 //! With no argument, or a filter, criterion times each operation. Other arguments print tables:
 //! `stalls` and `ordered-stalls`, of the slowest single operations on very large containers, and

@@ -1,4 +1,4 @@
-//! Loads that have made other collectors slow or large. `docs/under-load.md` has the figures.
+//! Loads that have made other collectors slow or large.
 //!
 //! `cargo bench -p gc-bench --bench load -- NAME...` runs the named scenarios, or all of them.
 

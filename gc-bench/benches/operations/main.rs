@@ -1,4 +1,4 @@
-//! Times each public operation beside its plain Rust twin. `docs/operations.md` has the figures.
+//! Times each public operation beside its plain Rust twin.
 
 #![forbid(unsafe_code)]
 

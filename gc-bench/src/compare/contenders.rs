@@ -50,13 +50,17 @@ impl Rival {
 }
 
 /// One row of a comparison.
+#[derive(Clone)]
 pub struct Contender {
     pub name: String,
     launch: Launch,
 }
 
+#[derive(Clone)]
 enum Launch {
     Ours,
+    /// gc-core with the flag that turns a feature off.
+    Without(&'static str),
     Go(PathBuf),
     HotSpot {
         java: PathBuf,
@@ -74,6 +78,13 @@ impl Contender {
         }
     }
 
+    pub fn without(flag: &'static str) -> Self {
+        Self {
+            name: flag.to_owned(),
+            launch: Launch::Without(flag),
+        }
+    }
+
     pub fn is_ours(&self) -> bool {
         matches!(self.launch, Launch::Ours)
     }
@@ -85,7 +96,7 @@ impl Contender {
 
     pub fn has(&self, workload: Workload) -> bool {
         match self.launch {
-            Launch::Ours | Launch::Go(_) => true,
+            Launch::Ours | Launch::Without(_) | Launch::Go(_) => true,
             Launch::HotSpot { .. } => workload != Workload::Json,
             Launch::Rival(_) => Rival::WORKLOADS.contains(&workload),
         }
@@ -94,11 +105,12 @@ impl Contender {
     /// The command that runs `job`, which is a workload and its flags.
     pub fn command(&self, job: &[OsString], java_heap_mib: f64) -> Result<Command> {
         let mut command = match &self.launch {
-            Launch::Ours | Launch::Rival(_) => child::own_command()?,
+            Launch::Ours | Launch::Without(_) | Launch::Rival(_) => child::own_command()?,
             Launch::Go(program) | Launch::HotSpot { java: program, .. } => Command::new(program),
         };
         match &self.launch {
             Launch::Ours => command.args(["run", "--json"]),
+            Launch::Without(flag) => command.args(["run", "--json", flag]),
             Launch::Rival(rival) => command.arg("rival").arg(crate::run::name_of(*rival)),
             Launch::Go(_) => &mut command,
             Launch::HotSpot {

@@ -23,6 +23,10 @@ pub struct Field<'a> {
     pub input: Option<PathBuf>,
     /// Whether `GOGC` and its kin reach the programs.
     pub inherit_settings: bool,
+    /// The `GOGC` that they get in its place.
+    pub gogc: Option<u32>,
+    /// Java's heap, in multiples of Go's peak memory.
+    pub room: f64,
     status: &'a Status,
     folder: TempDir,
     contenders: Vec<Contender>,
@@ -48,6 +52,8 @@ impl<'a> Field<'a> {
             runs,
             input: None,
             inherit_settings: false,
+            gogc: None,
+            room: 1.0,
             status,
             folder,
             contenders,
@@ -106,7 +112,7 @@ impl<'a> Field<'a> {
                     run.checksum
                 );
                 if contender.obeys_gogc() {
-                    java_heap_mib = run.resident_mib;
+                    java_heap_mib = run.resident_mib * self.room;
                 }
                 most_resident_mib = run.resident_mib.max(most_resident_mib);
                 runs.push(run);
@@ -124,6 +130,31 @@ impl<'a> Field<'a> {
         });
         self.jobs.push(flags);
         Ok(())
+    }
+
+    /// As `race`, with these of the contenders and gc-core `without` a feature, none of whom may be missing.
+    pub fn race_some(
+        &mut self,
+        (workload, job): (Workload, &JobArgs),
+        takes_part: impl Fn(&str) -> bool,
+        without: Option<&'static str>,
+    ) -> Result<Comparison> {
+        ensure!(self.skipped.is_empty(), "{}", self.skipped.join(" "));
+        let all = self.contenders.clone();
+        (self.contenders)
+            .retain(|one| one.has(workload) && (one.is_ours() || takes_part(&one.name)));
+        self.contenders.extend(without.map(Contender::without));
+        self.race(workload, job)?;
+        self.contenders = all;
+        ensure!(self.skipped.is_empty(), "{}", self.skipped.join(" "));
+        Ok(self.comparisons.pop().expect("the race has just added it"))
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        self.contenders
+            .iter()
+            .map(|one| one.name.as_str())
+            .collect()
     }
 
     pub fn into_section(self) -> Section {
@@ -162,6 +193,7 @@ impl<'a> Field<'a> {
         if !self.inherit_settings {
             child::clear_settings(&mut command);
         }
+        command.envs(self.gogc.map(|gogc| ("GOGC", gogc.to_string())));
         Measurement::of(child::finish(&mut command)?)
     }
 

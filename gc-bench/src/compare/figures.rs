@@ -14,6 +14,8 @@ pub struct Measurement {
     wall_s: f64,
     #[serde(default)]
     pause_p99_us: f64,
+    #[serde(default)]
+    stall_max_us: f64,
     op_p999_us: f64,
     op_max_us: f64,
     #[serde(skip)]
@@ -40,7 +42,7 @@ struct Column {
     show: fn(f64) -> Cell,
 }
 
-const COLUMNS: [Column; 6] = [
+const COLUMNS: [Column; 7] = [
     Column {
         heading: "Time",
         figure: |run| run.wall_s,
@@ -71,7 +73,17 @@ const COLUMNS: [Column; 6] = [
         figure: |run| run.op_max_us / 1e6,
         show: Cell::seconds,
     },
+    Column {
+        heading: "Worst stall",
+        figure: |run| run.stall_max_us / 1e6,
+        show: Cell::seconds,
+    },
 ];
+
+fn column(heading: &str) -> usize {
+    let found = COLUMNS.iter().position(|column| column.heading == heading);
+    found.expect("a column has that heading")
+}
 
 /// A program's median for each column.
 pub struct Row {
@@ -101,6 +113,19 @@ impl Comparison {
     fn ratio(&self, row: &Row, column: usize) -> Option<f64> {
         let (theirs, ours) = (row.medians[column], self.rows[0].medians[column]);
         (theirs > 0.0 && ours > 0.0).then(|| theirs / ours)
+    }
+
+    /// Our figure under this heading.
+    pub fn ours(&self, heading: &str) -> Cell {
+        let index = column(heading);
+        let median = Some(self.rows[0].medians[index]).filter(|&median| median > 0.0);
+        median.map(COLUMNS[index].show).unwrap_or_default()
+    }
+
+    /// The ratio of the best of the programs whose names start with `peer`.
+    pub fn best_ratio(&self, peer: &str, heading: &str) -> Option<f64> {
+        let rows = self.rows.iter().filter(|row| row.program.starts_with(peer));
+        (rows.filter_map(|row| self.ratio(row, column(heading)))).min_by(f64::total_cmp)
     }
 
     /// A sentence that names every figure on which a peer beats us.
@@ -154,4 +179,30 @@ pub fn table(comparisons: &[Comparison]) -> Table {
             .map(|(place, row)| comparison.cells(place, row))
     });
     Table::new(header, rows)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn best_ratio_is_that_of_the_peer_that_does_best_in_each_column() {
+        let row = |(program, time, cpu): (&str, f64, f64)| Row {
+            program: program.to_owned(),
+            medians: [time, cpu, 0.0, 0.0, 0.0, 0.0, 0.0],
+        };
+        let rows = [
+            ("gc-core", 2.0, 2.0),
+            ("Go", 1.0, 1.0),
+            ("Java A", 4.0, 8.0),
+            ("Java B", 6.0, 3.0),
+        ];
+        let comparison = Comparison {
+            workload: String::new(),
+            rows: rows.map(row).into(),
+        };
+        let ratios =
+            ["Time", "CPU", "Pause p99"].map(|heading| comparison.best_ratio("Java", heading));
+        assert_eq!(ratios, [Some(2.0), Some(1.5), None]);
+    }
 }

@@ -14,6 +14,7 @@ pub use contenders::Peer;
 #[cfg(feature = "rivals")]
 pub use contenders::Rival;
 pub use field::Field;
+pub use figures::Comparison;
 
 use crate::run::name_of;
 use crate::status::Status;

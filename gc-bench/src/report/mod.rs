@@ -3,8 +3,8 @@
 
 mod cycle;
 mod latency;
-mod machine;
-mod pauses;
+pub mod machine;
+pub mod pauses;
 mod peers;
 mod runner;
 mod safepoints;

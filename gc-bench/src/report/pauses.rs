@@ -6,6 +6,7 @@ use super::machine;
 use super::runner::{CONCURRENT, Mode, Runner, STOP_THE_WORLD, steady_cycles};
 use crate::plot::units::{duration, mebibytes, memory, number, seconds};
 use crate::plot::{Axis, Cell, Chart, Mark, Sample, Section, Series, Table, Unit};
+use crate::status::Status;
 
 /// Low, so that the time goes on cycles and not on the allocation between them.
 const GOGC: usize = 25;
@@ -77,6 +78,17 @@ struct Point {
 }
 
 pub fn section(runner: &Runner<'_>) -> Result<Section> {
+    measure(runner, runner.pick(FULL, QUICK))
+}
+
+/// Only the sizes that get enough pauses for a 99th percentile.
+pub fn well_sampled(status: &Status) -> Result<Section> {
+    let sizes = FULL.iter().filter(|size| size.1 >= ENOUGH_PAUSES);
+    let quick = false;
+    measure(&Runner { status, quick }, &Vec::from_iter(sizes.copied()))
+}
+
+fn measure(runner: &Runner<'_>, sizes: &[(usize, usize)]) -> Result<Section> {
     let mut paragraphs = vec![format!(
         "json keeps more and more decoded documents alive, at GOGC={GOGC}, on one thread unless the label says two. \
          Cycles count once the heap is full. \
@@ -86,7 +98,7 @@ pub fn section(runner: &Runner<'_>) -> Result<Section> {
     )];
     let mut points = Vec::new();
     let mut bytes_per_document = 0;
-    for &(documents, cycles) in runner.pick(FULL, QUICK) {
+    for &(documents, cycles) in sizes {
         let needed = bytes_per_document * documents as u64;
         if needed > machine::available_memory()? / 3 * 2 {
             paragraphs.push(format!(

@@ -1,6 +1,6 @@
 //! An interpreter for Lox, the language of *Crafting Interpreters*.
 //!
-//! `docs/runtimes.md` is the tour. Start with `interpret` below, then `value`, `vm` and `cache`.
+//! `README.md` has the tour. Start with `interpret` below, then `value`, `vm` and `cache`.
 #![forbid(unsafe_code)]
 
 mod cache;

@@ -1,6 +1,6 @@
 //! An interpreter for a small Scheme. It recurses on the Rust stack, and collects as it goes.
 //!
-//! `docs/runtimes.md` describes the language. Start with `interpret` below, and then `eval`.
+//! `README.md` describes the language. Start with `interpret` below, and then `eval`.
 #![forbid(unsafe_code)]
 
 mod builtins;

@@ -82,7 +82,7 @@ impl HeapBuilder {
     /// With 0 the heap starts no thread, but for a moment to log a warning. Allocation then does the
     /// collecting. Destructors, cleanups and the observer run in [`Heap::step`] and [`Heap::collect`],
     /// and at `enter` or a safepoint once destructors are far behind or a hard limit is near. So do
-    /// not enter the heap while holding a lock that one of them takes.
+    /// not enter the heap while holding a lock that one of them takes. On WebAssembly it is always 0.
     pub fn workers(mut self, count: usize) -> Self {
         self.settings.workers = Some(count.min(1024));
         self

@@ -9,9 +9,10 @@ use crate::{CellAlign, Rootable, Trace, Tracer};
 
 /// A field that any thread can read and replace, atomically. Stores release and loads acquire.
 ///
-/// It takes no lock if the value is 1, 2, 4 or 8 bytes, or 16 on x86-64 with AVX, and the cell is
-/// aligned to that size. The cell sees to that for thin pointers, primitives, derived types with no
-/// type parameters, and options of them that need no tag. Other values share a table of locks.
+/// It takes no lock if the value is 1, 2, 4 or 8 bytes, or 16 on aarch64 and on x86-64 with AVX,
+/// and the cell is aligned to that size. The cell sees to that for thin pointers, primitives,
+/// derived types with no type parameters, and options of them that need no tag. Other values share
+/// a table of locks.
 #[repr(C)]
 pub struct GcCell<T: CellAlign> {
     align: [T::Align; 0],

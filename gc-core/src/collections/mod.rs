@@ -1,7 +1,7 @@
 //! Containers that many threads change at once, built from cells and slices of bounded size.
 //!
-//! Readers take no lock. What a writer unlinks stays valid for them until their scopes end, which
-//! is why none of this needs `unsafe`.
+//! Readers take no lock but a wide cell's own. What a writer unlinks stays valid for them until
+//! their scopes end, which is why none of this needs `unsafe`.
 #![forbid(unsafe_code)]
 
 mod hashed;
@@ -50,8 +50,3 @@ macro_rules! constructors {
     };
 }
 use constructors;
-
-/// Runs the manual's examples as tests.
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/containers.md")]
-struct Manual;

@@ -36,8 +36,3 @@ impl Heap {
         })
     }
 }
-
-/// Runs the manual's examples as tests.
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/observing.md")]
-struct Manual;

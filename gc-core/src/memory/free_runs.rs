@@ -66,7 +66,8 @@ impl FreeRuns {
         Some(self.cut(start..start + found, taken, len.min(most)))
     }
 
-    fn cut(&mut self, run: Range<usize>, start: usize, len: usize) -> Range<usize> {
+    /// Cuts `len` bytes from a whole run.
+    pub fn cut(&mut self, run: Range<usize>, start: usize, len: usize) -> Range<usize> {
         self.remove(run.clone());
         self.add(run.start..start);
         self.add(start + len..run.end);

@@ -179,11 +179,14 @@ impl Pages {
         if self.huge && len >= 2 * HUGE_PAGE {
             self.region_of(range.start).prefer_huge(&range);
         }
-        if whole > len {
-            self.resident.insert(range.start + len..range.end);
-        }
         self.grew = true;
-        Ok(range.start..range.start + len)
+        if grain() == PAGE {
+            return Ok(range);
+        }
+        // It starts in what the last span left of its last grain, and leaves its own to the next.
+        let run = self.resident.insert(range);
+        let start = run.start.next_multiple_of(align);
+        Ok(self.resident.cut(run, start, len))
     }
 
     fn take_committed(&mut self, len: usize, align: usize) -> Option<Range<usize>> {

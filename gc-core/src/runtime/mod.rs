@@ -6,8 +6,3 @@ mod workers;
 
 pub(crate) use collect::{collect, flush_jobs, has_work, hold_cycle, step, step_for};
 pub(crate) use owner::Owner;
-
-/// Runs the manual's examples as tests.
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/many-heaps.md")]
-struct Manual;

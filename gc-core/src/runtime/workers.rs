@@ -48,6 +48,10 @@ fn run_worker(heap: &Core, shift: &Shift<Core>) {
     let (is_first, mut nap) = (index == 0, shift.memo().get().max(WORKER_NAP[0]));
     while !shift.is_over() {
         let errand = heap.errand();
+        if is_first {
+            // A cycle that ended while it polled has left its report to it.
+            heap.jobs.resume();
+        }
         let (is_crowded, expected) = (!has_core(heap, index), heap.targets.expected_peak());
         if is_first && heap.scavenger.fault_in_ahead(&heap.space, expected)
             || !is_crowded && work_while_welcome(heap, shift)
@@ -66,11 +70,8 @@ fn run_worker(heap: &Core, shift: &Shift<Core>) {
         let is_collecting = heap.is_collecting();
         heap.report_interim(is_collecting);
         let polls = is_first && nap < WORKER_NAP[1] && heap.targets.plan().is_brief();
-        if is_first {
-            if heap.workers.set_polling(polls) {
-                continue;
-            }
-            heap.jobs.resume();
+        if is_first && heap.workers.set_polling(polls) {
+            continue;
         }
         let most = match index {
             0 if is_collecting || polls => Some(if is_crowded || polls {

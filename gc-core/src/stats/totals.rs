@@ -35,7 +35,7 @@ pub struct Stats {
     pub freed_bytes: u64,
     /// All objects ever freed.
     pub freed_objects: u64,
-    /// Bytes that were taken back at the end of a scope, with no cycle.
+    /// Bytes that were taken back once their scope had ended, with no cycle.
     pub rewound_bytes: u64,
     /// Memory that the heap holds from the system.
     pub resident_bytes: u64,

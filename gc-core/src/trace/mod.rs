@@ -36,8 +36,3 @@ pub mod __private {
     };
     pub use super::walk::Walk;
 }
-
-/// Runs the manual's examples as tests.
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/tracing.md")]
-struct Manual;

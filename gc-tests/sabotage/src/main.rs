@@ -122,11 +122,4 @@ mod tests {
             assert!(found, "rule {rule} has no sabotage");
         }
     }
-
-    #[test]
-    fn manual_shows_the_stack_that_is_model_checked() {
-        let [manual, model] = ["docs/model-checking.md", "gc-tests/tests/loom/stack.rs"]
-            .map(|path| read_to_string(workspace().join(path)).unwrap());
-        assert!(manual.contains(&model), "copy stack.rs into the manual");
-    }
 }

@@ -1,4 +1,4 @@
-//! Models of the production collector. `docs/evidence.md` says what they prove.
+//! Models of the production collector. `docs/maintaining.md` says what they prove.
 //!
 //! ```text
 //! RUSTFLAGS="--cfg loom" cargo test --release -p gc-tests --test loom

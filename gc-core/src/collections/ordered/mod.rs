@@ -11,8 +11,3 @@ mod methods;
 
 pub use btree::{BTreeMapIter, GcBTreeMap};
 pub use index::{GcIndexMap, IndexMapIter, UnknownKey};
-
-/// Runs the manual's examples as tests.
-#[cfg(doctest)]
-#[doc = include_str!("../../../../docs/ordered-maps.md")]
-struct Manual;

@@ -87,12 +87,22 @@ fn slots_with_destructors_give_their_empty_pages_to_another_type() {
     assert_pages_are_reused::<1500, String>();
 }
 
+fn page_size() -> u64 {
+    cfg_select! {
+        // SAFETY: it takes no pointer.
+        unix => { unsafe { libc::sysconf(libc::_SC_PAGESIZE) as u64 } }
+        _ => { 4 << 10 }
+    }
+}
+
 #[test]
 fn a_few_survivors_keep_little_resident() {
     let heap = threadless().build();
     let survivors = Rows::load::<0, 32, ()>(&heap, 48 * MIB, 256 << 10);
     heap.collect();
-    eventually(|| !heap.step_once(1000) && heap.stats().resident_bytes < 8 * MIB);
+    // Each keeps one of the system's pages, and another for its span's marks.
+    let most = 5 * MIB + 2 * survivors.0.len() as u64 * page_size().max(8 << 10);
+    eventually(|| !heap.step_once(1000) && heap.stats().resident_bytes < most);
     survivors.assert_intact();
 }
 

@@ -159,7 +159,11 @@ fn iterator_that_misreports_its_length_panics_and_leaks_nothing() {
 #[test]
 fn impossible_length_is_an_error() {
     manual_heap().enter(|cx| {
-        for claimed in [usize::MAX, usize::MAX / 8 + 1, 1 << (usize::BITS - 4).min(50)] {
+        for claimed in [
+            usize::MAX,
+            usize::MAX / 8 + 1,
+            1 << (usize::BITS - 4).min(50),
+        ] {
             let items = std::iter::repeat(0u64);
             assert!(cx.try_alloc_slice(Liar { items, claimed }).is_err());
         }

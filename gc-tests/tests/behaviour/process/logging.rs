@@ -74,6 +74,7 @@ fn thread_that_holds_the_loggers_lock_can_drive_a_stalled_cycle() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "no thread can start there while another is exiting")]
 fn logger_may_enter_the_heap_while_an_exiting_thread_collects() {
     static COLLECTED: AtomicBool = AtomicBool::new(false);
     struct CollectAtExit;

@@ -267,3 +267,22 @@ fn pointer_to_a_trait_object_is_traced_as_its_own_type() {
 
     assert_traced!(|cx, p| Field(project!(cx.alloc(p()), as dyn Named)));
 }
+
+#[test]
+fn derives_reach_the_crate_by_the_path_that_they_are_given() {
+    mod facade {
+        pub use gc_core as gc;
+    }
+
+    #[derive(Clone, Copy, Trace, gc_core::Pack, gc_core::Save)]
+    #[trace(crate = facade::gc)]
+    enum Bare<'gc> {
+        Number(Gc<'gc, u32>),
+    }
+
+    #[derive(Trace)]
+    #[trace(crate = "facade::gc")]
+    struct Quoted<'gc>(gc_core::Packed<Bare<'gc>>, Probe<'gc>);
+
+    assert_traced!(|cx, p| Quoted(Bare::Number(cx.alloc(1)).into(), p()));
+}

@@ -18,14 +18,17 @@ mod affinity {
 
     use libc::cpu_set_t;
 
-    static AT_START: LazyLock<Option<cpu_set_t>> = LazyLock::new(|| {
+    // SAFETY: it takes no pointer.
+    static AT_START: LazyLock<Option<cpu_set_t>> = LazyLock::new(|| of(unsafe { libc::getpid() }));
+
+    /// Thread 0 is this one.
+    fn of(thread: libc::pid_t) -> Option<cpu_set_t> {
         // SAFETY: zeroes are a valid set, which the call fills in.
         unsafe {
             let mut set = std::mem::zeroed();
-            let size = size_of::<cpu_set_t>();
-            (libc::sched_getaffinity(libc::getpid(), size, &mut set) == 0).then_some(set)
+            (libc::sched_getaffinity(thread, size_of::<cpu_set_t>(), &mut set) == 0).then_some(set)
         }
-    });
+    }
 
     // SAFETY: the loader calls it with the C convention, and it needs nothing of std's to be ready.
     #[unsafe(link_section = ".init_array")]
@@ -43,11 +46,14 @@ mod affinity {
         usize::try_from(count).ok().filter(|&count| count > 0)
     }
 
-    /// Lets this thread run on all of them.
+    /// Lets this thread run on all of them. A sandbox may forbid that call, so it is made only if needed.
     pub fn unpin() {
-        if let Some(set) = &*AT_START {
+        if let Some((all, own)) = AT_START.as_ref().zip(of(0))
+            // SAFETY: it only reads the sets.
+            && unsafe { !libc::CPU_EQUAL(all, &own) }
+        {
             // SAFETY: it only reads the set.
-            unsafe { libc::sched_setaffinity(0, size_of::<cpu_set_t>(), set) };
+            unsafe { libc::sched_setaffinity(0, size_of::<cpu_set_t>(), all) };
         }
     }
 }

@@ -158,16 +158,21 @@ mod linux {
     #[test]
     fn heap_built_on_a_pinned_thread_has_all_the_cores_of_the_process() {
         isolated(|| {
-            let pinned = thread::spawn(|| {
-                // SAFETY: zeroes are an empty set, and the core is one that it has room for.
-                unsafe {
-                    let mut one = mem::zeroed();
-                    libc::CPU_SET(libc::sched_getcpu() as usize, &mut one);
-                    assert_eq!(libc::sched_setaffinity(0, size_of_val(&one), &one), 0);
+            // SAFETY: it only reads the set.
+            let usable = unsafe { libc::CPU_COUNT(&affinity()) };
+            let counted = thread::available_parallelism().unwrap().get();
+            // SAFETY: zeroes are an empty set, and the core is one that it has room for.
+            unsafe {
+                let mut one = mem::zeroed();
+                libc::CPU_SET(libc::sched_getcpu() as usize, &mut one);
+                for thread in [0, libc::getpid()] {
+                    assert_eq!(libc::sched_setaffinity(thread, size_of_val(&one), &one), 0);
                 }
-                cores_of_a_new_heap()
-            });
-            assert_eq!(pinned.join().unwrap(), cores_of_a_new_heap());
+            }
+            let (cores, affinity) = cores_of_a_new_heap();
+            // std rounds a quota down.
+            assert!((counted..=counted + 1).contains(&cores), "{cores}");
+            assert_eq!(affinity, usable);
         });
     }
 }

@@ -32,11 +32,12 @@ pub fn write(args: &FiguresArgs) -> Result<()> {
     let status = Status::new();
     let mut field = Field::build(&Peer::ALL, RUNS, &status)?;
     let crates = workloads::against_crates(&mut field)?;
-    let operations = operations::table(&status)?;
     let all = workloads::all(&mut field)?;
     let other = workloads::other_jobs(&mut field)?;
-    // Last, since Linux starts a child's peak memory from its parent's, and this reads recordings.
+    // Late, since Linux starts a child's peak memory from its parent's, and this reads recordings.
     let pauses = pauses::well_sampled(&status)?;
+    // Last, since cargo replaces the executable that the others start.
+    let operations = operations::table(&status)?;
 
     let version = |peer| {
         field

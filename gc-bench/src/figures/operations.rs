@@ -101,7 +101,7 @@ const OPERATIONS: &[[&str; 4]] = &[
         "map/get/2000000/twin",
     ],
     [
-        "Filling that map, for each entry",
+        "Filling that map",
         "map/fill/2000000",
         "`HashMap`",
         "map/fill/2000000/twin",

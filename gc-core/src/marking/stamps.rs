@@ -24,6 +24,8 @@ pub(crate) struct MutexHead {
 
 #[cfg(not(loom))]
 const _: () = assert!(size_of::<MutexHead>() <= 24);
+#[cfg(all(not(loom), target_pointer_width = "64"))]
+const _: () = assert!(size_of::<MutexHead>() == 24);
 
 impl MutexHead {
     pub fn new(scan_contents: Scan) -> Self {

@@ -1,23 +1,29 @@
 mod errors;
 mod memory;
 
+use std::fs;
+use std::path::Path;
+
 use gc_core::{Gogc, Heap};
 
 use crate::strings::Strings;
 use crate::{compiler, decode, interpret};
 
 /// Each file's name and text. They are built in, since WebAssembly may have no files.
-macro_rules! files {
-    ($folder:literal, $extension:literal: $($name:literal)*) => {
-        [$(($name, include_str!(concat!("../", $folder, "/", $name, $extension)))),*]
+macro_rules! lox_files {
+    ($folder:literal: $($name:literal)*) => {
+        &[$(($name, include_str!(concat!("../", $folder, "/", $name, ".lox")))),*]
     };
 }
 
+const PROGRAMS: &[(&str, &str)] =
+    lox_files!("programs": "classes" "closures" "control" "expressions" "garbage" "shapes");
+const BENCHMARKS: &[(&str, &str)] =
+    lox_files!("benchmarks": "calls" "closures" "instances" "strings" "trees");
+
 /// A program's `//>` comments are the lines that it must print.
 fn assert_programs_print_their_comments(heap: &Heap, respell: impl Fn(&str) -> String) {
-    let programs =
-        files!("programs", ".lox": "classes" "closures" "control" "expressions" "garbage" "shapes");
-    for (path, source) in programs {
+    for (path, source) in PROGRAMS {
         let expected: String = (source.lines())
             .filter_map(|line| Some(format!("{}\n", line.split_once("//> ")?.1)))
             .collect();
@@ -68,10 +74,37 @@ fn recursion_may_go_a_hundred_thousand_calls_deep() {
 
 #[test]
 fn benchmarks_compile() {
-    let benchmarks = files!("benchmarks", ".lox": "calls" "closures" "instances" "strings" "trees");
-    for (path, source) in benchmarks {
+    for (path, source) in BENCHMARKS {
         let errors = Heap::new()
             .enter(|cx| compiler::compile(cx, cx.alloc(Strings::default()), source).err());
         assert_eq!(errors, None, "{path:?}");
     }
+}
+
+#[test]
+#[cfg_attr(target_family = "wasm", ignore = "it reads the checkout")]
+fn every_file_is_built_in_and_benchmarks_have_lua_twins() {
+    let lox = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/lox");
+    for (folder, built_in) in [("programs", PROGRAMS), ("benchmarks", BENCHMARKS)] {
+        let paths = (fs::read_dir(lox.join(folder)).unwrap()).map(|entry| entry.unwrap().path());
+        let files = paths.filter(|path| path.extension() == Some("lox".as_ref()));
+        assert_eq!(files.count(), built_in.len(), "{folder}");
+    }
+    for (name, _) in BENCHMARKS {
+        assert!(
+            lox.join(format!("benchmarks/{name}.lua")).exists(),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+#[cfg_attr(
+    all(target_family = "wasm", target_os = "unknown"),
+    ignore = "there is no clock"
+)]
+fn clock_tells_the_time() {
+    let mut printed = Vec::new();
+    interpret(&Heap::new(), "print clock() > 0;", &mut printed).unwrap();
+    assert_eq!(printed, b"true\n");
 }
